@@ -62,6 +62,8 @@ export interface BatchLive {
   /** `held` waits and will not start; `suspended` has started and is stopped; `unknown` changes nothing. */
   readonly state: 'queued' | 'held' | 'running' | 'suspended' | 'unknown';
   readonly reason?: string;
+  /** The name or address of the node on which a running job's script was started, as the batch system tells it. */
+  readonly node?: string;
 }
 
 export type BatchJob = BatchRef & (BatchLive | BatchEnd);

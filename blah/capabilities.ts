@@ -35,6 +35,13 @@ export interface Capabilities {
   readonly gpuModes: readonly GpuMode[];
   /** It picks GPUs by memory and capability itself, so placement need not settle on one model. */
   readonly filtersGpus?: boolean;
+  /** What differs from a batch system on whose nodes the wrapper starts all of these itself. */
+  readonly features?: {
+    /** `native`: the back end runs the wrapper inside the job's image, and no runtime is started. */
+    readonly containers?: 'native';
+    /** Why not, and what would work. */
+    readonly refused?: Readonly<Partial<Record<'software' | 'mpi' | 'service', string>>>;
+  };
   /** The programs that must be in the server's PATH. */
   readonly programs: readonly string[];
   /** What a directive starts with (`'#SBATCH '`, or nothing), and how to tell one from a command. */

@@ -1,6 +1,10 @@
 import { hasAccountingMode } from '../accelerators/mig.js';
 import type { AcceleratorModel } from '../accelerators/model.js';
 import type { GpuRequest, JobSpec } from '../jdl/spec.js';
+import type { ContainerLaunch } from './wrapper/container.js';
+import type { MpiLaunch } from './wrapper/mpi.js';
+import type { ServiceLaunch } from './wrapper/service.js';
+import type { SoftwareLaunch } from './wrapper/software.js';
 
 /** A request after placement: nothing is left for an adapter to decide. */
 export interface Resources {
@@ -50,6 +54,10 @@ export interface Launch {
     readonly script: string;
     readonly arguments: readonly string[];
   }[];
+  readonly container?: ContainerLaunch;
+  readonly software?: SoftwareLaunch;
+  readonly mpi?: MpiLaunch;
+  readonly service?: ServiceLaunch;
   /** The attempt's folder on the submitting host, laid out as `wrapper/files.ts` says. */
   readonly folder: string;
   readonly inputFolder: string;

@@ -6,6 +6,7 @@ import type { ParsedJdl } from '../jdl/index.js';
 import { termsOf } from '../jdl/requirements.js';
 import { openBatchSystem } from './batch-system.js';
 import { type Config, configSchema } from './config/schema.js';
+import { enablingAll, siteFeatures } from './features/features.js';
 import { admit, uploadsOf } from './jobs/admission.js';
 import { readEnvironments } from './jobs/runtime-environments.js';
 
@@ -19,7 +20,10 @@ export async function previewScript(
   const { spec } = parsed;
   const config =
     typeof site === 'string'
-      ? { ...configSchema.parse({ site: { name: 'ANY' }, lrms: { type: site } }), sandboxDir: '/SANDBOX-DIR' }
+      ? {
+          ...configSchema.parse({ site: { name: 'ANY' }, lrms: { type: site }, ...enablingAll(spec) }),
+          sandboxDir: '/SANDBOX-DIR',
+        }
       : site;
   const { adapter, cluster, siteControl } = await openBatchSystem(config, warn);
   if (config === site) await cluster.refresh();
@@ -30,14 +34,21 @@ export async function previewScript(
   const asked = termsOf(spec.ceRequirements).flatMap(({ means }) => means?.software ?? []);
   const named = (spec.runtimeEnvironments ?? []).map(({ name }) => name);
   const { runtimeEnvironments } = config.site;
-  const { queue, resources, warnings, ...placed } = admit(parsed, target, {
-    batchSystem: config.lrms.type,
-    offers,
-    capabilities: adapter.capabilities,
-    software: config === site ? config.site.software : [...asked, ...named],
-    runtimeEnvironments,
-    hasHook: config.lrms.hook !== undefined,
-  });
+  const features = siteFeatures(config, adapter.capabilities);
+  const vo = spec.virtualOrganisation;
+  const { queue, resources, warnings, ...placed } = admit(
+    parsed,
+    { ...target, vo },
+    {
+      batchSystem: config.lrms.type,
+      offers,
+      capabilities: adapter.capabilities,
+      software: config === site ? config.site.software : [...asked, ...named],
+      runtimeEnvironments,
+      features,
+      hasHook: config.lrms.hook !== undefined,
+    },
+  );
   warnings.forEach((warning) => warn(warning));
   const folder = join(config.sandboxDir, 'ACCOUNT', 'JOB');
   return adapter.script({
@@ -52,6 +63,7 @@ export async function previewScript(
       resources,
       ceRequirements: spec.ceRequirements,
     }),
+    ...features.provide({ spec, queue, resources, vo }),
     environments: await readEnvironments(placed.spec, runtimeEnvironments),
     staging: config.lrms.sharedFileSystem ? undefined : { secret: 'SECRET' },
     caFolder: config.trust.certificates,

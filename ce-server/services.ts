@@ -8,6 +8,7 @@ import type { BatchSystem } from './batch-system.js';
 import type { Config } from './config/schema.js';
 import { DelegationService } from './delegation-service.js';
 import { DiskSpace } from './disk-space.js';
+import { siteFeatures } from './features/features.js';
 import { blahLogger } from './jobs/blah-log.js';
 import { EpilogLogs } from './jobs/epilog-logs.js';
 import { EventService } from './jobs/event-service.js';
@@ -60,6 +61,7 @@ export function createServices(config: Config, foundations: Foundations) {
     ),
     folders: new Folders(accounts, config.sandboxDir, store.meta('folderSalt')),
     delegations: new DelegationService(store, trust, foundations.bans),
+    features: siteFeatures(config, foundations.adapter.capabilities),
     intake: new Intake(store),
     limits: new Limits(store.db, config.limits),
     space: new DiskSpace(config, sandbox.reserveMiB * MiB),

@@ -31,7 +31,11 @@ const YEAR_SECONDS = 365 * 24 * 3600;
 /** The attributes that are read. Validation, spelling hints and the tables in docs/jdl.md follow from this file. */
 export const ATTRIBUTES = {
   Type: { kind: label, example: '"Job"', about: 'Only `Job`.' },
-  JobType: { kind: label, example: '"Normal"', about: 'Only `Normal`.' },
+  JobType: {
+    kind: label,
+    example: '"Normal"',
+    about: '`Normal`, or [`MPI`](mpi.md), which may also be written `Mpich`.',
+  },
   JobName: { kind: label, example: '"docking-7"', about: 'A name of your choice.', mistakenAs: ['Name'] },
 
   Executable: {
@@ -191,6 +195,35 @@ export const ATTRIBUTES = {
     kind: expressionText,
     example: '"other.GlueHostMainMemoryRAMSize >= 8192"',
     about: 'A string that asks for memory, time and software: see [below](#cerequirements).',
+  },
+
+  ContainerImage: {
+    kind: path,
+    example: '"docker://ubuntu:24.04"',
+    about: 'Runs the programs in a [container](containers.md).',
+    mistakenAs: ['Image', 'Container', 'DockerImage', 'SingularityImage', 'ApptainerImage'],
+  },
+  ContainerMounts: {
+    kind: listOf(label),
+    example: '{"databases"}',
+    about: "The site's folders to mount in the container, by name.",
+    mistakenAs: ['Mounts', 'Volumes', 'Binds'],
+  },
+  Modules: {
+    kind: listOf(label),
+    example: '{"gromacs/2024"}',
+    about: "The site's [modules](software.md) to load, in order.",
+  },
+  CondaEnvironment: {
+    kind: path,
+    example: '"pytorch"',
+    about: 'A [conda environment](software.md) to activate.',
+    mistakenAs: ['Conda', 'CondaEnv'],
+  },
+  Service: {
+    kind: flag,
+    example: 'true',
+    about: 'The job is a [server](services.md), such as JupyterLab, which `crema connect` reaches.',
   },
 
   QueueName: {

@@ -6,6 +6,7 @@ import { foreignDialect, foreignLanguage } from './foreign.js';
 import { Report } from './report.js';
 import { compact } from './rules/compact.js';
 import { readEnvironment } from './rules/environment.js';
+import { readFeatures } from './rules/features.js';
 import { readInputs } from './rules/inputs.js';
 import { checkJobType } from './rules/job-type.js';
 import { readOutputs } from './rules/outputs.js';
@@ -88,5 +89,6 @@ function toSpec(job: Description): JobSpec {
     gridJobId: job.get('edg_jobid'),
     ceRequirements: job.get('CERequirements'),
     perusal: readPerusal(job),
+    ...readFeatures(job),
   });
 }

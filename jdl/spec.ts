@@ -121,6 +121,15 @@ export interface JobSpec {
   readonly ceRequirements?: string;
   readonly perusal?: Perusal;
   readonly runtimeEnvironments?: readonly RuntimeEnvironment[];
+  /** With no image, the site's default one is meant. `mounts` are the site's names for its folders. */
+  readonly container?: { readonly image?: string; readonly mounts?: readonly string[] };
+  /** Of Lmod or Environment Modules, in the order in which they are loaded. */
+  readonly modules?: readonly string[];
+  readonly condaEnvironment?: string;
+  /** The payload is started once for each rank, by the site's launcher. */
+  readonly isMpi?: boolean;
+  /** The payload is given a port, to which its owner can connect through the CE. */
+  readonly isService?: boolean;
   /** The folder in which an ARC client looks for the CE's own log of the job. */
   readonly logFolder?: string;
 }

@@ -1,7 +1,7 @@
 import type { AcceleratorModel } from '../../accelerators/model.js';
 import { modelWords } from '../../accelerators/names.js';
 import type { Resources } from '../launch.js';
-import { quote, readShell } from './script.js';
+import { quote, readShell } from './text.js';
 
 const CLAIMS = readShell(new URL('claims.sh', import.meta.url));
 

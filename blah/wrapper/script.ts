@@ -1,27 +1,20 @@
-import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path/posix';
-import { argumentText, shellWord } from '../../jdl/shell.js';
+import { argumentText } from '../../jdl/shell.js';
 import type { Command, EnvironmentVariable } from '../../jdl/spec.js';
 import { gpusToMeasure, type Launch } from '../launch.js';
+import { containerPart } from './container.js';
 import type { Dialect } from './dialect.js';
+import { mpiPart } from './mpi.js';
+import type { WrapperPart } from './part.js';
 import { type RemoteFiles, remoteFilesOf } from './remote.js';
-
-export const readShell = (file: URL): string =>
-  readFileSync(file, 'utf8').replace(/^ *# shellcheck .*\n(#\n)?/gm, '');
-const read = (name: string): string => readShell(new URL(`${name}.sh`, import.meta.url));
+import { servicePart } from './service.js';
+import { softwarePart } from './software.js';
+import { call, orReturn, quote, read } from './text.js';
 
 const COMMON = ['wrapper', 'signals', 'programs', 'outputs', 'call', 'proxy'].map(read).join('\n');
 const GPU_USE = ['sampler', 'gpu-use'].map(read).join('\n');
 const [TREES, ENVIRONMENTS] = [read('trees'), read('environments')];
 const [SHARED_FOLDER, HTTPS_FOLDER, REMOTE] = [read('shared-folder'), read('https-folder'), read('remote')];
-
-/**
- * Any text as one word of sh. A line break is written as a variable, so that no text can begin a line of the
- * script: Slurm reads `#PBS` lines, and Grid Engine `#$` lines, even inside quotes.
- */
-export function quote(text: string): string {
-  return shellWord(text).replaceAll('\n', () => `'"$crema_nl"'`);
-}
 
 function exportLine({ name, kind, value }: EnvironmentVariable): string {
   return kind === 'shell' && /[$`]/.test(value)
@@ -48,7 +41,7 @@ function timerOf({ resources: { wallSeconds }, checkpointSeconds = 0 }: Launch) 
 const successOf = (command: Command | undefined, usual: 0 | 'any'): string =>
   String(command?.successExitCode ?? usual);
 
-function variablesOf(launch: Launch, dialect: Dialect): Record<string, string | boolean | undefined> {
+function variablesOf(launch: Launch, dialect: Dialect): WrapperPart['variables'] {
   const { job, resources, staging, retry } = launch;
   // A folder on one node's disk is of no use to a job's other nodes.
   const scratchDir = staging || resources.nodes === 1 ? launch.scratchDir : undefined;
@@ -84,14 +77,10 @@ function variablesOf(launch: Launch, dialect: Dialect): Record<string, string | 
   };
 }
 
-const call = (name: string, words: readonly string[]): string =>
-  [`crema_${name}`, ...words.map(quote)].join(' ');
-const orReturn = (line: string): string => `${line} || return`;
-
 function functionsOf(
   { job, inputs, site, environments, staging, retry }: Launch,
   remote: RemoteFiles | undefined,
-): string[] {
+): WrapperPart['functions'] {
   const outputs = job.outputs.flatMap(({ path, destination }) => {
     if (destination.kind === 'ce-tree') return call('output_tree', [path]);
     return destination.kind === 'ce'
@@ -101,7 +90,7 @@ function functionsOf(
   const { inputs: described = [] } = job;
   const folders = new Set(described.map(({ name }) => dirname(name)).filter((folder) => folder !== '.'));
   const earlier = staging && retry?.earlier?.names.map((name) => orReturn(call('earlier_output', [name])));
-  const functions = {
+  return {
     each_site_command: (site?.commands ?? []).map((line) => orReturn(call('site_command', [line]))),
     environment: job.environment.map(exportLine),
     each_input: [
@@ -122,17 +111,24 @@ function functionsOf(
     transfer_environment:
       remote && job.environment.filter(({ name }) => name === 'X509_CERT_DIR').map(exportLine),
   };
-  return Object.entries(functions).flatMap(([name, lines]) =>
-    lines ? shellFunction(`crema_${name}`, lines) : [],
-  );
 }
 
 /** The batch script of one attempt. */
 export function wrapperScript(launch: Launch, dialect: Dialect): string {
   const remote = remoteFilesOf(launch);
-  const variables = Object.entries(variablesOf(launch, dialect)).map(
-    ([name, value]) => `crema_${name}=${quote(value === true ? 'yes' : value || '')}`,
+  const features = [softwarePart, servicePart, containerPart, mpiPart].flatMap(
+    (partOf) => partOf(launch) ?? [],
   );
+  const parts = [
+    { variables: variablesOf(launch, dialect), functions: functionsOf(launch, remote) },
+    ...features,
+  ];
+  const variables = parts
+    .flatMap((part) => Object.entries(part.variables ?? {}))
+    .map(([name, value]) => `crema_${name}=${quote(value === true ? 'yes' : value || '')}`);
+  const functions = parts
+    .flatMap((part) => Object.entries(part.functions ?? {}))
+    .flatMap(([name, lines]) => (lines ? shellFunction(`crema_${name}`, lines) : []));
   return [
     '#!/bin/sh',
     ...dialect.directives,
@@ -142,13 +138,14 @@ export function wrapperScript(launch: Launch, dialect: Dialect): string {
     'export PATH="${PATH:-/usr/local/bin:/usr/bin:/bin}"',
     `crema_batch_id=${dialect.batchId}`,
     ...variables,
-    ...functionsOf(launch, remote),
+    ...functions,
     '',
     COMMON,
     launch.staging ? HTTPS_FOLDER : SHARED_FOLDER,
     ...(remote ? [REMOTE] : []),
     ...(launch.job.outputs.some(({ destination }) => destination.kind === 'ce-tree') ? [TREES] : []),
     ...(launch.environments?.length ? [ENVIRONMENTS] : []),
+    ...features.map(({ shell }) => shell),
     // Only a CE keeps usage records.
     ...(launch.ce && gpusToMeasure(launch.resources) > 0 ? [GPU_USE] : []),
     ...(dialect.prelude === undefined ? [] : [dialect.prelude]),

@@ -56,6 +56,12 @@ crema_await_measuring() { :; }
 crema_enter_environments() { :; }
 crema_leave_environments() { :; }
 
+# Each is replaced by the part of its name, for a job that uses it.
+crema_load_software() { :; }
+crema_open_service() { :; }
+crema_prepare_container() { :; }
+crema_prepare_mpi() { :; }
+
 # It runs in this shell, to set variables. So a file that it sources can end the wrapper, which must still report.
 crema_site_command() {
   crema_blame="a command that the site adds to jobs failed on node $(uname -n): $1" crema_command=$1
@@ -78,9 +84,11 @@ crema_prepare() {
   crema_start_measuring
   cd -P "$crema_work" || crema_fail 'the working folder is missing' || return
   crema_each_input && crema_stream stdout "$crema_stdout" && crema_stream stderr "$crema_stderr" || return
-  crema_enter_environments || return
+  crema_enter_environments && crema_load_software && crema_open_service || return
   # The job's variables are expanded once, and set only for its programs: they cannot upset the wrapper.
-  crema_exports=$(crema_environment && export -p) || crema_fail 'a value in Environment is not valid shell text'
+  crema_exports=$(crema_environment && export -p) || crema_fail 'a value in Environment is not valid shell text' ||
+    return
+  crema_prepare_container && crema_prepare_mpi
 }
 
 # The outcome comes last: a file that has been cut short is no result.

@@ -9,6 +9,11 @@ import { limitsSchema, queueVosSchema } from './policy.js';
 import { publishSchema } from './publish.js';
 import { runtimeEnvironmentsSchema } from './runtime-environments.js';
 import { benchmarkSchema } from './benchmark.js';
+import { containersSchema } from './containers.js';
+import { softwareSchema } from './software.js';
+import { mpiSchema } from './mpi.js';
+import { workflowsSchema } from './workflows.js';
+import { servicesSchema } from './services.js';
 import { tokensSchema } from './tokens.js';
 
 const days = z.number().positive().max(36_500);
@@ -168,6 +173,11 @@ export const configSchema = z.strictObject({
     .optional(),
   limits: limitsSchema,
   accelerators: z.array(accelerator).max(1000).default([]),
+  containers: containersSchema,
+  software: softwareSchema,
+  mpi: mpiSchema,
+  workflows: workflowsSchema,
+  services: servicesSchema,
   cloud: z
     .strictObject({
       flavours: path

@@ -8,6 +8,7 @@ import { termsOf } from '../../jdl/requirements.js';
 import type { JobSpec } from '../../jdl/spec.js';
 import { quote } from '../../jdl/text.js';
 import type { SiteEnvironment } from '../config/runtime-environments.js';
+import type { Feature } from '../features/feature.js';
 import { meetEnvironments } from './runtime-environments.js';
 
 /** What valid JDL can ask for and this CE does not do: the attribute, the offending text, and what works. */
@@ -36,8 +37,12 @@ export interface Target {
  */
 export function admit(
   { spec, locate }: ParsedJdl,
-  target: Target & { readonly hasProxy: boolean },
-  site: Site & { readonly batchSystem: string; readonly runtimeEnvironments?: readonly SiteEnvironment[] },
+  target: Target & { readonly hasProxy: boolean; readonly vo?: string },
+  site: Site & {
+    readonly batchSystem: string;
+    readonly runtimeEnvironments?: readonly SiteEnvironment[];
+    readonly features?: Feature;
+  },
 ): ReturnType<typeof placeWith> & { readonly spec: JobSpec } {
   try {
     const batchSystem = target.batchSystem ?? spec.batchSystem ?? site.batchSystem;
@@ -60,6 +65,7 @@ export function admit(
       target.queue ?? spec.queue,
       site,
     );
+    site.features?.provide({ spec, queue: placed.queue, resources: placed.resources, vo: target.vo });
     return {
       queue: placed.queue,
       resources: placed.resources,

@@ -5,6 +5,7 @@ import type { BatchOptions } from '../../blah/options.js';
 import type { EnvironmentVariable } from '../../jdl/spec.js';
 import type { Addresses } from '../addresses.js';
 import type { SiteEnvironment } from '../config/runtime-environments.js';
+import type { Feature } from '../features/feature.js';
 import type { Attempt } from '../store/attempts.js';
 import type { Description, Job } from '../store/jobs.js';
 import type { Store } from '../store/store.js';
@@ -15,6 +16,7 @@ export interface LaunchParts {
   readonly store: Store;
   readonly folders: Folders;
   readonly addresses: Addresses;
+  readonly features: Feature;
   readonly hostKey: { readonly publicKeyHash: string };
   readonly quotaBytes: number;
   readonly caFolder?: string;
@@ -54,6 +56,7 @@ export class Launches {
       queue: job.queue,
       resources,
       site: attempt.site,
+      ...this.parts.features.provide({ spec, queue: job.queue, resources, vo: job.vo ?? undefined }),
       environments: await readEnvironments(spec, this.parts.runtimeEnvironments),
       folder: join(folders.of(job), attemptPath(attempt)),
       inputFolder: folders.inputsOf(job),

@@ -8,6 +8,7 @@ import type { Cluster } from '../cluster.js';
 import type { SiteEnvironment } from '../config/runtime-environments.js';
 import type { DelegationService } from '../delegation-service.js';
 import type { DiskSpace } from '../disk-space.js';
+import type { Feature } from '../features/feature.js';
 import { type Caller, unmapped } from '../gate.js';
 import type { Intake } from '../policy/intake.js';
 import type { Limits } from '../policy/limits.js';
@@ -41,6 +42,7 @@ export interface RegistrarParts {
   readonly limits: Limits;
   readonly space: DiskSpace;
   readonly addresses: Addresses;
+  readonly features: Feature;
   readonly nodes: { readonly hook?: string };
   /** The tags that every queue has. */
   readonly software?: readonly string[];
@@ -89,13 +91,14 @@ function create(
     capabilities: adapter.capabilities,
     software: parts.software,
     runtimeEnvironments: parts.runtimeEnvironments,
+    features: parts.features,
     hasHook: nodes.hook !== undefined,
   };
   const { queue: asked, batchSystem } = submission;
   const placed = admitFor(
     vo,
     parsed,
-    { queue: asked, batchSystem, hasProxy: delegationId !== undefined },
+    { queue: asked, batchSystem, hasProxy: delegationId !== undefined, vo },
     site,
   );
   const { queue, resources } = placed;

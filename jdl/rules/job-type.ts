@@ -1,15 +1,13 @@
 import type { Description } from '../description.js';
 import { quote } from '../text.js';
 
-const MPI =
-  'is an MPI job, which is not supported; use "Normal" with CPUNumber, and start MPI in your script';
 const RETIRED = 'needs a WMS, and is not supported; use "Normal"';
 
-/** By attribute: the one type that runs, and why each of the other known ones does not. */
+/** By attribute: the types that run, and why each of the other known ones does not. */
 const TYPES = [
   {
     name: 'Type',
-    supported: 'Job',
+    supported: ['Job'],
     refusals: new Map([
       ['dag', 'is a compound job, which is not supported; submit each node as a job of its own, in order'],
       ['collection', 'is a compound job, which is not supported; submit each node as a job of its own'],
@@ -17,12 +15,10 @@ const TYPES = [
   },
   {
     name: 'JobType',
-    supported: 'Normal',
+    supported: ['Normal', 'MPI', 'Mpich'],
     refusals: new Map([
       ['parametric', 'is a compound job, which is not supported; submit one "Normal" job for each value'],
-      ['mpich', MPI],
-      ['mpi', MPI],
-      ['interactive', RETIRED],
+      ['interactive', 'needs a WMS, and is not supported; write Service = true; and use crema connect'],
       ['checkpointable', RETIRED],
       ['partitionable', RETIRED],
     ]),
@@ -33,8 +29,9 @@ const TYPES = [
 export function checkJobType(job: Description): void {
   for (const { name, supported, refusals } of TYPES) {
     const type = job.located(name);
-    if (!type || type.value.toLowerCase() === supported.toLowerCase()) continue;
-    const problem = refusals.get(type.value.toLowerCase()) ?? `is not known; write ${name} = "${supported}";`;
+    if (!type || supported.some((known) => known.toLowerCase() === type.value.toLowerCase())) continue;
+    const problem =
+      refusals.get(type.value.toLowerCase()) ?? `is not known; write ${name} = "${supported[0]}";`;
     job.report.fail(type.offset, `${name} ${quote(type.value)} ${problem}`);
   }
 }

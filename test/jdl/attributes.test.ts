@@ -199,7 +199,6 @@ describe('other attributes', () => {
     ['Type = "Collection"; Nodes = {[File = "a.jdl"]}', '1:8: Type "Collection" is a compound job'],
     ['Type = "DAG"', 'is a compound job'],
     ['JobType = "Parametric"; Parameters = 3', 'is a compound job'],
-    ['JobType = "Mpich"', 'is an MPI job'],
     ['JobType = "Interactive"', 'needs a WMS'],
     ['JobType = "Norml"', 'is not known; write JobType = "Normal";'],
     [job('OutputData = {[OutputFile = "a"]}'), 'OutputData needs the LCG file catalogue'],

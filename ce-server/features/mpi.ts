@@ -1,0 +1,17 @@
+import type { Capabilities } from '../../blah/capabilities.js';
+import { Refusal } from '../../blah/placement/offer.js';
+import type { JobSpec } from '../../jdl/spec.js';
+import type { Config } from '../config/schema.js';
+import type { Feature } from './feature.js';
+
+export function mpiFeature(_options: Config['mpi'], _capabilities: Capabilities): Feature {
+  return {
+    provide({ spec }) {
+      if (spec.isMpi) throw new Refusal('JobType', 'JobType is not enabled at this site');
+      return {};
+    },
+  };
+}
+
+/** The configuration of a site that has what this job asks for, for a preview. */
+export const mpiFor = (_spec: JobSpec): unknown => undefined;
