@@ -2,6 +2,9 @@
 #
 # The job's own programs: prologue, payload and epilogue.
 
+# Text for sh that goes in front of the payload's command. mpi.sh sets it.
+crema_launcher=''
+
 # Sets $crema_value to the file that a program path or StdInput means.
 crema_locate() {
   case $1 in
@@ -11,7 +14,7 @@ crema_locate() {
   esac
 }
 
-# Becomes the program $crema_value, with the arguments $1 as sh reads them.
+# crema_become ATTRIBUTE ARGUMENTS: becomes the program $crema_value, with the arguments as sh reads them.
 crema_become() {
   # A shell starts its background commands deaf to these two. Bash undoes that itself, and dash needs env.
   trap - INT QUIT
@@ -22,8 +25,9 @@ crema_become() {
     trap '' "$crema_each"
     [ "$crema_each" != INT ] || crema_defaults=QUIT
   done
+  [ "$1" = Executable ] || crema_launcher=''
   # The traps make this sh outlive the program, and so keep its exit status.
-  set -- /bin/sh -c "trap : USR1 USR2; trap exit HUP INT TERM XCPU; \"\$0\" $1" "$crema_value"
+  set -- /bin/sh -c "trap : USR1 USR2; trap exit HUP INT TERM XCPU; $crema_launcher \"\$0\" $2" "$crema_value"
   [ -z "$crema_env" ] || set -- "$crema_env" "--default-signal=$crema_defaults" "$@"
   set -- "$crema_mark" "$@"
   eval "$crema_exports" && export CREMA_MARK="$1" && shift && exec "$@"
@@ -37,7 +41,7 @@ crema_run() {
   case $crema_found in ./*) [ ! -f "$crema_found" ] || chmod u+x "$crema_found" ;; esac
   [ -f "$crema_found" ] && [ -x "$crema_found" ] ||
     crema_fail "$1 $2 is missing or not executable on node $(uname -n)" || return
-  crema_become "$3" <&3 >&4 2>&5 3<&- 4>&- 5>&- &
+  crema_become "$1" "$3" <&3 >&4 2>&5 3<&- 4>&- 5>&- &
   crema_child=$! crema_is_running=yes
   crema_await
   crema_is_running=''
