@@ -62,8 +62,6 @@ export interface BatchLive {
   /** `held` waits and will not start; `suspended` has started and is stopped; `unknown` changes nothing. */
   readonly state: 'queued' | 'held' | 'running' | 'suspended' | 'unknown';
   readonly reason?: string;
-  /** The name or address of the node on which a running job's script was started, as the batch system tells it. */
-  readonly node?: string;
 }
 
 export type BatchJob = BatchRef & (BatchLive | BatchEnd);
@@ -85,6 +83,11 @@ export interface Adapter {
   /** Holds a job that waits, and stops one that runs. */
   suspend(job: BatchRef): Promise<void>;
   resume(job: BatchRef): Promise<void>;
+  /**
+   * The host name or address of the node that runs a job's script, or `undefined` if none does. The CE connects there
+   * for a service, so it comes from nothing that the job's owner can edit.
+   */
+  locate(job: BatchRef): Promise<string | undefined>;
   inventory(): Promise<Inventory>;
   /** For a back end that runs jobs itself: takes over those of an earlier server. Only a server calls it. */
   recover?(): void;

@@ -40,8 +40,9 @@ export class Drain {
       if (!response.headersSent) response.shouldKeepAlive = false;
     const newcomersUntil = Date.now() + FIRST_REQUEST_MS;
     while (!signal.aborted && (this.#answers.size > 0 || Date.now() < newcomersUntil)) {
-      for (const [socket, response] of this.#answers)
-        if (response.writableFinished || isEndless(socket, response)) socket.destroy();
+      for (const [socket, response] of this.#answers) {
+        if (response.writableFinished || isEndless(socket, response)) this.#answers.delete(socket.destroy());
+      }
       if (await Promise.race([allClosed.then(() => true), sleep(LOOK_MS, false)])) return;
     }
   }

@@ -162,6 +162,7 @@ async function start(
   void run(services.sealer.ticker);
   void run(services.pools.ticker);
   void every(WATCH_MS, () => services.leases.sweep());
+  void every(WATCH_MS, () => services.connections.sweep());
   const schedule = publishing && new PublishSchedule(publishing, log);
   onStop(() => schedule?.stop());
   log.info(

@@ -10,6 +10,7 @@ import { DelegationService } from './delegation-service.js';
 import { DiskSpace } from './disk-space.js';
 import { siteFeatures } from './features/features.js';
 import { blahLogger } from './jobs/blah-log.js';
+import { ConnectService } from './jobs/connect-service.js';
 import { EpilogLogs } from './jobs/epilog-logs.js';
 import { EventService } from './jobs/event-service.js';
 import { Folders } from './jobs/folders.js';
@@ -101,6 +102,7 @@ export function createServices(config: Config, foundations: Foundations) {
     jobs,
     sandboxes,
     wrappers: new WrapperService({ ...parts, launches, tracker }),
+    connections: new ConnectService({ ...parts, launches }, config.services),
     leases: new LeaseService(parts),
     sessions: new SessionService({ ...parts, jobs, submitter, sandboxes }),
     events: new EventService(store),

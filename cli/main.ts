@@ -4,6 +4,7 @@ import { Command, CommanderError } from 'commander';
 import { codeOf } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import { backup } from './commands/backup.js';
+import { connect } from './commands/connect.js';
 import { cancel, resume, suspend } from './commands/control.js';
 import { delegate } from './commands/delegate.js';
 import { demo } from './commands/demo.js';
@@ -28,7 +29,7 @@ import { examples } from './options.js';
 import { clearProgress } from './terminal.js';
 
 const GROUPS = {
-  'Jobs:': [discover, submit, status, wait, output, logs, list, cancel, suspend, resume, purge],
+  'Jobs:': [discover, submit, status, wait, output, logs, connect, list, cancel, suspend, resume, purge],
   'Files and credentials:': [jdl, proxy, delegate],
   'Sites:': [demo, init, doctor, serve, backup, restore, info, usage],
 };

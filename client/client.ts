@@ -8,6 +8,7 @@ import { atOnce } from './at-once.js';
 import { type CredentialOptions, findCredentials } from './credentials.js';
 import { gridEnvironment } from './environment.js';
 import { parseEvents, reconnecting } from './following.js';
+import { type ConnectOptions, forward, type Forwarding } from './forward.js';
 import { download, type OnProgress, upload } from './transfers.js';
 import { ConnectionError, Transport, type TransportOptions } from './transport.js';
 import { UnsettledSubmission } from './unsettled.js';
@@ -192,6 +193,11 @@ export class Client {
       download(this.#transport, this.#path(id), file, folder, onProgress),
     );
     return files;
+  }
+
+  /** Waits until a job with `Service = true` answers, and forwards a local port to it. */
+  connect(id: string, options: ConnectOptions = {}): Promise<Forwarding> {
+    return forward(this.#transport, this.#path(id), options);
   }
 
   cancel(id: string): Promise<api.JobStatus> {

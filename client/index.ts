@@ -16,3 +16,4 @@ export type {
 } from '../ce-server/rest/schemas.js';
 export { Client, type ClientOptions, type ListFilter, type SubmitOptions } from './client.js';
 export { discover, type DiscoveredQueue, type DiscoverOptions, type Discovery } from './discover.js';
+export type { ConnectOptions, Forwarding } from './forward.js';

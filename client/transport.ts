@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { IncomingMessage } from 'node:http';
+import type { ClientRequest, IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
@@ -97,6 +97,16 @@ export class Transport {
     }
   }
 
+  /** A request whose body is written while its answer is read. Nothing is written before the CE has agreed. */
+  duplex(call: Call): Promise<{ sent: ClientRequest; received: IncomingMessage }> {
+    return this.#repeating(call, async () => {
+      const sent = this.#request(call);
+      sent.flushHeaders();
+      const [received] = (await once(sent, 'response')) as [IncomingMessage];
+      return { sent, received: await this.#accepted(sent, received, true) };
+    });
+  }
+
   close(): void {
     this.#agent.destroy();
   }
@@ -123,17 +133,7 @@ export class Transport {
     }
   }
 
-  async #send({
-    method = 'GET',
-    path,
-    query = {},
-    headers,
-    json,
-    body,
-    patient,
-    signal,
-    onSent,
-  }: Call): Promise<IncomingMessage> {
+  #request({ method = 'GET', path, query = {}, headers, json, signal, onSent }: Call): ClientRequest {
     const search = new URLSearchParams(
       Object.entries(query).flatMap(([key, value]) =>
         value === undefined ? [] : [[key, String(value)] as [string, string]],
@@ -165,7 +165,12 @@ export class Transport {
       });
     });
     // Once there is a response, errors show in reading it.
-    outgoing.on('error', () => undefined);
+    return outgoing.on('error', () => undefined);
+  }
+
+  async #send(call: Call): Promise<IncomingMessage> {
+    const { json, body, patient = false } = call;
+    const outgoing = this.#request(call);
     const answered = once(outgoing, 'response') as Promise<[IncomingMessage]>;
     const sent = body
       ? pipeline(body(), outgoing)
@@ -173,6 +178,10 @@ export class Transport {
 
     // A refusal can come before the whole body has gone.
     const [response] = await Promise.race([answered, sent.then(() => answered)]);
+    return this.#accepted(outgoing, response, patient);
+  }
+
+  async #accepted(outgoing: ClientRequest, response: IncomingMessage, patient: boolean) {
     if (patient) response.socket.setTimeout(0).setKeepAlive(true, 60_000);
     if ((response.statusCode ?? 0) < 300) return response;
     const refusal = await refusalOf(response, this.url);

@@ -157,6 +157,17 @@ export class HtcondorAdapter implements Adapter {
     });
   }
 
+  // The slot is asked, since an owner can edit the RemoteHost of a job's own ad. Other schedds have the same job ids.
+  async locate(job: BatchRef): Promise<string | undefined> {
+    const { runner } = this.context;
+    const first = async (...argv: [string, ...string[]]) => /\S+/.exec(await runner.output({ argv }))?.[0];
+    const running = `${constraintFor(job)} && JobStatus == ${STATUS.running}`;
+    const id = await first('condor_q', '-allusers', '-constraint', running, '-af', 'GlobalJobId');
+    if (!id?.includes(`#${job.batchId}#`)) return undefined;
+    const isOwn = `GlobalJobId == ${quoted(id)} && splitUserName(RemoteOwner)[0] == ${quoted(job.account)}`;
+    return first('condor_status', '-constraint', isOwn, '-af', 'Machine');
+  }
+
   inventory(): Promise<Inventory> {
     return this.#pool.inventory();
   }

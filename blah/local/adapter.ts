@@ -144,6 +144,10 @@ export class LocalAdapter implements Adapter {
     this.#queue.update(job.id, { state: holdsResources(job) ? 'running' : 'queued' });
   }
 
+  locate({ tag }: BatchRef): Promise<string | undefined> {
+    return Promise.resolve(this.#queue.withTags([tag]).some(holdsResources) ? '127.0.0.1' : undefined);
+  }
+
   async inventory(): Promise<Inventory> {
     if (!this.#knowsCards) await this.#discover();
     const queue = this.#running?.queue ?? new LocalQueue(this.#file, 'read');

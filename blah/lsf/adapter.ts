@@ -119,6 +119,13 @@ export class LsfAdapter implements Adapter {
     await this.#change('bresume', job, (state) => state === 'held' || state === 'suspended');
   }
 
+  async locate(job: BatchRef): Promise<string | undefined> {
+    if ((await this.#stateOf(job)) !== 'running') return undefined;
+    const argv = ['bjobs', '-X', '-o', 'exec_host', job.batchId] as const;
+    const output = listing('bjobs', await this.context.runner.runAs(job.account, { argv, env: QUERY_ENV }));
+    return /^EXEC_HOST\s+(?:\d+\*)?(\w[\w.-]*)/m.exec(output ?? '')?.[1];
+  }
+
   async inventory(): Promise<Inventory> {
     const cluster = await readCluster(this.#ask, this.site, this.context.catalogue);
     this.#version ??= /\d+(\.\d+)+/.exec((await this.#ask('lsid')) ?? '')?.[0];

@@ -12,6 +12,7 @@ import type { BatchCommand } from '../runner.js';
 import { HELD_BY_OTHERS } from './jobs.js';
 import type { Listed } from './listing.js';
 import { parseQueues, parseServer, showsAllJobs } from './queues.js';
+import { parseSlots } from './values.js';
 
 /** Errors of qsub that say nothing against the job. */
 const PASSING = new RegExp(
@@ -47,6 +48,7 @@ export abstract class PbsAdapter implements Adapter {
   abstract inventory(): Promise<Inventory>;
   /** Lists one job, or all. */
   protected abstract qstat(...batchId: string[]): BatchCommand;
+  protected abstract parseListing(output: string): Iterable<Listed>;
   protected abstract parseJobs(output: string): Iterable<BatchJob>;
 
   async submit(launch: Launch, account: string): Promise<string> {
@@ -95,6 +97,16 @@ export abstract class PbsAdapter implements Adapter {
     if (reason === HELD_BY_OTHERS) throw new CremaError('forbidden', `PBS job ${job.batchId} is ${reason}`);
     if (state === 'suspended') await this.#control(job, 'qsig', '-s', 'CONT');
     if (state === 'suspended' || state === 'held') await this.#control(job, 'qrls');
+  }
+
+  async locate(job: BatchRef): Promise<string | undefined> {
+    const completed = await this.context.runner.runAs(job.account, this.qstat(job.batchId));
+    if (isGone(completed)) return undefined;
+    const output = outputOf('qstat', completed);
+    if (belongingTo([job], [...this.parseJobs(output)])[0]?.state !== 'running') return undefined;
+    const [listed] = this.parseListing(output);
+    const [first] = parseSlots(listed?.get('exec_host')).keys();
+    return first;
   }
 
   protected async server(): Promise<Listed> {

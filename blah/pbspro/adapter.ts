@@ -10,7 +10,7 @@ import { outputOf } from '../replies.js';
 import { wrapperScript } from '../wrapper/script.js';
 import { PBSPRO_CAPABILITIES } from './capabilities.js';
 import { directivesFor } from './directives.js';
-import { parseJobs, qstatCommand } from './jobs.js';
+import { parseJobListing, parseJobs, qstatCommand } from './jobs.js';
 import { hostsOf, runsOn } from './nodes.js';
 import type { PbsproOptions } from './options.js';
 
@@ -21,6 +21,7 @@ export class PbsproAdapter extends PbsAdapter {
   // Without -f, qsub leaves a daemon behind, which could still submit the job after qsub has been killed.
   protected readonly qsub = ['qsub', '-f'] as const;
   protected readonly qstat = qstatCommand;
+  protected readonly parseListing = parseJobListing;
   protected readonly parseJobs = parseJobs;
 
   static create(options: PbsproOptions, context: AdapterContext): PbsproAdapter {

@@ -54,6 +54,8 @@ function endOf(job: Listed): Omit<BatchEnd, 'state'> {
 
 const PBSPRO: JobDialect = { endedState: 'F', parseTime, endOf };
 
+export const parseJobListing = (output: string) => parseListing(output, 'Job Id: ', 'job_state');
+
 export function* parseJobs(output: string): Generator<BatchJob> {
-  for (const job of parseListing(output, 'Job Id: ', 'job_state')) yield jobOf(job, PBSPRO);
+  for (const job of parseJobListing(output)) yield jobOf(job, PBSPRO);
 }

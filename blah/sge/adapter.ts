@@ -137,6 +137,13 @@ export class SgeAdapter implements Adapter {
       );
   }
 
+  async locate(job: BatchRef): Promise<string | undefined> {
+    if (!(await this.#isListed(job))) return undefined;
+    const rows = await listing(this.context.runner, '-s', 'r', '-u', job.account);
+    const row = rows.find((each): each is JobRow => each.kind === 'job' && each.batchId === job.batchId);
+    return row?.master?.split('@')[1];
+  }
+
   inventory(): Promise<Inventory> {
     return this.#surveyor.inventory();
   }

@@ -86,6 +86,16 @@ export class SlurmAdapter implements Adapter {
     if (state === 'suspended') await this.#control(job, 'scancel', '--full', '--signal=CONT');
   }
 
+  async locate(job: BatchRef): Promise<string | undefined> {
+    const { runner } = this.context;
+    if ((await this.#stateOf(job)) !== 'running') return undefined;
+    const ask = async (...argv: [string, ...string[]]) => /\S+/.exec(await runner.output({ argv }))?.[0];
+    const node = await ask('squeue', '--noheader', '--all', `--jobs=${job.batchId}`, '--Format=BatchHost:');
+    if (node === undefined || node === 'n/a') return undefined;
+    // A node's name need not be a host's.
+    return ask('sinfo', '--noheader', '--all', '--Node', `--nodes=${node}`, '--Format=NodeAddr:');
+  }
+
   async inventory(): Promise<Inventory> {
     const { runner, catalogue } = this.context;
     const nodes = parseNodes(await runner.output(CLUSTER_COMMANDS.nodes), catalogue);

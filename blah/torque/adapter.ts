@@ -10,13 +10,14 @@ import { claimsFor } from '../wrapper/claims.js';
 import { wrapperScript } from '../wrapper/script.js';
 import { torqueCapabilities } from './capabilities.js';
 import { directivesFor } from './directives.js';
-import { parseJobs } from './jobs.js';
+import { parseJobs, parseXml } from './jobs.js';
 import { nodeOf, parseHeldDevices, type TorqueNode, withDevices } from './nodes.js';
 import type { TorqueOptions } from './options.js';
 
 export class TorqueAdapter extends PbsAdapter {
   readonly capabilities;
   protected readonly qsub = ['qsub'] as const;
+  protected readonly parseListing = parseXml;
   protected readonly parseJobs = parseJobs;
 
   static create(options: TorqueOptions, context: AdapterContext): TorqueAdapter {

@@ -67,6 +67,7 @@ export const ACTIONS: Table = {
     details: { ...onJob, ...quiet },
     list: { ...onJob, ...quiet },
   },
+  connections: { open: onJob, reach: { ...onJob, ...quiet } },
   events: {
     history: { ...onJob, ...quiet },
     search: quiet,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { VERSION } from '../../base/package.js';
+import { connectRoutes } from './connect-routes.js';
 import { detailRoutes } from './detail-routes.js';
 import { fileRoutes } from './file-routes.js';
 import { jobRoutes } from './job-routes.js';
@@ -80,6 +81,7 @@ export const ROUTES: readonly Route[] = [
   ...jobRoutes,
   ...detailRoutes,
   ...fileRoutes,
+  ...connectRoutes,
   ...delegationRoutes,
   ...usageRoutes,
   ...policyRoutes,

@@ -104,6 +104,8 @@ export const MIGRATIONS: readonly string[] = [
   ) STRICT;
   CREATE INDEX attempts_by_phase ON attempts (phase, job);
 
+  CREATE TABLE service_ports (port INTEGER PRIMARY KEY, tag TEXT NOT NULL UNIQUE) STRICT;
+
   CREATE TABLE events (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,

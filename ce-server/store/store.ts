@@ -5,6 +5,7 @@ import { Delegations } from './delegations.js';
 import { Events } from './events.js';
 import { Jobs } from './jobs.js';
 import { Leases } from './leases.js';
+import { ServicePorts } from './service-ports.js';
 import { Usage } from './usage.js';
 
 /** `instance` is in every tag, `folderSalt` makes folder names unguessable, `inventory` is the last one read. */
@@ -22,6 +23,7 @@ export class Store {
   readonly leases: Leases;
   readonly delegations: Delegations;
   readonly usage: Usage;
+  readonly servicePorts: ServicePorts;
 
   constructor(readonly db: Database) {
     this.jobs = new Jobs(db);
@@ -30,6 +32,7 @@ export class Store {
     this.leases = new Leases(db);
     this.delegations = new Delegations(db);
     this.usage = new Usage(db);
+    this.servicePorts = new ServicePorts(db);
   }
 
   /** The attempts that the batch system has of an owner's live jobs, in pages between which the caller may pause. */

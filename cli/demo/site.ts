@@ -59,6 +59,7 @@ export async function createDemoSite(given: string | undefined, hasRealGpus: boo
     trust: { certificates: pki.certificates, vomsdir: pki.vomsdir },
     users: { gridMapfile: 'grid-mapfile' },
     lrms: { type: 'local', slots: 8, gpus: hasRealGpus ? undefined : [DECLARED_GPUS] },
+    services: {},
     sandbox: { reserveMiB: 10 },
     accounting: { benchmark: { type: 'HEPscore23', value: 10 } },
     logLevel: 'warn',

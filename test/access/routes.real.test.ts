@@ -3,10 +3,11 @@ import { ARC_ROUTES } from '../../ce-server/arc/face.js';
 import { PORTS } from '../../ce-server/cream/face.js';
 import { ROUTES } from '../../ce-server/rest/routes.js';
 import { LOCAL, useCe } from '../support/ce.js';
+import { SERVICES } from '../support/service.js';
 import { ARC, REST, SOAP } from './rows.js';
 import { callArc, callSoap, callStream, PRIVATE } from './walk.js';
 
-const ce = useCe({ config: { lrms: { ...LOCAL, slots: 32 } } });
+const ce = useCe({ config: { lrms: { ...LOCAL, slots: 32 }, services: SERVICES } });
 
 const pathOf = (path, { name, query = '' }, { id }) => path.replace(':id', id).replace(':name', name) + query;
 

@@ -3,7 +3,7 @@
 import { given, JDL, soon, XRSL } from './walk.js';
 
 const { nothing, registered, awaitingInput, awaitingArcInput, running, held, ended } = given;
-const { wrapper, delegation, unsigned, lease } = given;
+const { wrapper, delegation, unsigned, lease, service } = given;
 
 const row = (has, other, owner, more) => ({ has, other, owner, ...more });
 const forAll = (status, more) => row(nothing, status, status, more);
@@ -32,6 +32,8 @@ export const REST = {
   'GET /api/v1/jobs/:id/output': row(ended, 404, 200),
   'GET /api/v1/jobs/:id/output/:name': row(ended, 404, 200, { name: 'out' }),
   'GET /api/v1/jobs/:id/logs': row(ended, 404, 200),
+  'GET /api/v1/jobs/:id/service': row(service, 404, 200, { administrator: 403 }),
+  'POST /api/v1/jobs/:id/connection': row(service, 404, 200, { administrator: 403 }),
   'POST /api/v1/delegations': forAll(201),
   'PUT /api/v1/delegations/:id': row(unsigned, 404, 200, {
     content: ({ chain }) => JSON.stringify({ chain }),
@@ -48,6 +50,7 @@ export const REST = {
   'GET /health': forAll(200, { isPublic: true }),
   'POST /api/v1/attempts/:id/report': forWrapper(204, body('outcome=started\nbatch=1')),
   'POST /api/v1/attempts/:id/claim': forWrapper(409, body('1')),
+  'POST /api/v1/attempts/:id/service': forWrapper(409),
   'GET /api/v1/attempts/:id/proxy': forWrapper(200),
   'GET /api/v1/attempts/:id/input': forWrapper(404, { query: '?name=absent' }),
   'GET /api/v1/attempts/:id/earlier': forWrapper(404, { query: '?name=absent' }),

@@ -3,6 +3,7 @@ import { HTTP_STATUS } from '../../ce-server/rest/faults.js';
 import { DELEGATION, sign, soap } from '../cream/soap.js';
 import { arcRest, xrslJob } from '../support/arc.js';
 import { eventually, shellJob } from '../support/ce.js';
+import { ECHO, serviceJob, untilReady } from '../support/service.js';
 
 /** In her jobs' descriptions and output, and in the ids of her delegations and leases. */
 export const PRIVATE = 'only-for-alice';
@@ -52,6 +53,11 @@ export const given = {
   ended: once(async (ce) => {
     const job = await ce.run(JDL);
     await ce.record(job);
+    return job;
+  }),
+  service: once(async (ce) => {
+    const job = await ce.submit(serviceJob(ECHO));
+    await untilReady(ce, job);
     return job;
   }),
   wrapper: once(async (ce) => ({ ...(await wrapper(ce, 'alice')), other: await wrapper(ce, 'bob') })),

@@ -9,6 +9,7 @@
 //   refuses              the cases of requests.ts that the adapter refuses, each with the attribute that it blames
 //   granted(batchId)     what the batch system itself says that a running job has; see requests.ts
 //   k20Devices           what CUDA_VISIBLE_DEVICES is for a job with both K20m, as a pattern
+//   k20Address           the address of the K20m's node as a pattern, unless it is this machine's
 //   commands             { submit, status }: two programs, which tests wrap to make them fail
 //   outage()             stops the controller, and gives the function that brings it back
 //   fillQueue()          has the batch system turn jobs away for now, and gives the function that ends that
@@ -21,12 +22,14 @@
 import { describe } from 'vitest';
 import { useCe } from '../support/ce.js';
 import { useFaults } from '../support/faults.js';
+import { SERVICES } from '../support/service.js';
 import { checkup } from './checkup.js';
 import { endings } from './endings.js';
 import { faultsOfController } from './faults.js';
 import { information } from './information.js';
 import { life } from './life.js';
 import { requests } from './requests.js';
+import { services } from './services.js';
 import { siteControl } from './site-control.js';
 import { staging } from './staging.js';
 
@@ -37,7 +40,12 @@ export function useCeOn(lab, { lrms, path, ...config } = {}) {
     const patience = { commandTimeoutSeconds: 5, settleSeconds: 1, lostAfterSeconds: 10 };
     return {
       env: { ...env, ...(path && { PATH: path(env.PATH) }) },
-      config: { ...lab.config, ...config, lrms: { ...patience, ...lab.lrms, ...lrms } },
+      config: {
+        services: { ...SERVICES, nodeAddress: '127.0.0.1' },
+        ...lab.config,
+        ...config,
+        lrms: { ...patience, ...lab.lrms, ...lrms },
+      },
     };
   });
 }
@@ -51,6 +59,7 @@ export function conformance(lab) {
     life(ce, lab);
     endings(ce, lab);
     requests(ce, lab);
+    services(ce, lab);
     if (lab.commands) faultsOfController(ce, lab, faults);
   });
   describe('conformance, with no shared file system', () => {

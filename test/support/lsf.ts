@@ -24,6 +24,7 @@ export function useLsf(settings = {}, lrms = {}) {
         memoryMiB: granted.memoryMiB === memoryLimitMiB ? memoryLimitMiB : undefined,
       };
     },
+    k20Address: /^wn-k20$/,
     k20Devices: /^0,1$/,
     commands: { submit: 'bsub', status: 'bjobs' },
     // The job's own -n must win, and the stand-in refuses an option that is given twice.

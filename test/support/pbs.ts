@@ -2,8 +2,13 @@ import { useStandIn } from './stand-in.js';
 
 const OWN = {
   // The job's own request must win over the site's directive.
-  torque: { k20Devices: /^1,0$/, directive: '-p 7 -l nodes=3' },
-  pbspro: { k20Devices: /^0,1$/, directive: '-p 7 -l select=3', refuses: { GPUMode: 'GPUMode' } },
+  torque: { k20Address: /^wn-k20$/, k20Devices: /^1,0$/, directive: '-p 7 -l nodes=3' },
+  pbspro: {
+    k20Address: /^wn-k20$/,
+    k20Devices: /^0,1$/,
+    directive: '-p 7 -l select=3',
+    refuses: { GPUMode: 'GPUMode' },
+  },
 };
 
 /** A stand-in Torque or PBS Pro for the enclosing suite, as the conformance suite takes it. Each face lists its settings. */

@@ -83,6 +83,7 @@ export function sgeLab({ dir, env, run, setGlobal, up, signal }) {
         isExclusive: /exclusive=true/i.test(field(batchId, 'hard resource_list')),
       };
     },
+    k20Address: /^k20$/,
     k20Devices: /^0,1$/,
     commands: { submit: 'qsub', status: 'qstat' },
     async outage() {
