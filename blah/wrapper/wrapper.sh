@@ -61,6 +61,7 @@ crema_load_software() { :; }
 crema_open_service() { :; }
 crema_prepare_container() { :; }
 crema_prepare_mpi() { :; }
+crema_add_to_result() { :; }
 
 # It runs in this shell, to set variables. So a file that it sources can end the wrapper, which must still report.
 crema_site_command() {
@@ -94,6 +95,7 @@ crema_prepare() {
 # The outcome comes last: a file that has been cut short is no result.
 crema_write_result() {
   times
+  crema_add_to_result
   printf '%s' "$crema_warnings"
   [ "$crema_unlisted" = 0 ] || echo "warning=$crema_unlisted more warnings are in crema logs --stream batch"
   printf '%s\n' "reason=$crema_reason" "exit=$crema_exit" "batch=$crema_batch_id" "start=$crema_start" \
@@ -147,7 +149,7 @@ crema_finish() {
   crema_end=$crema_now
   crema_leave_result
   rm -rf "$crema_folder/callback" "$crema_folder/proxy.pem" "$crema_folder/transfer" "$crema_folder/work" \
-    ${crema_scratch:+"$crema_scratch"}
+    "$crema_folder/mpi" ${crema_scratch:+"$crema_scratch"}
 
   # The payload's own code stays in the result, since some codes are commands to a batch system.
   [ "${crema_interrupted:-$crema_outcome}" = ran ] && { [ "$crema_exit" = 0 ] || [ "$crema_exit" = "$crema_success" ]; }
