@@ -21,7 +21,7 @@ export interface WrapperResult {
   /** Unix seconds, by the worker node's clock. */
   readonly startTime: number;
   readonly endTime: number;
-  /** Of the processes that the wrapper waited for, on the first node. */
+  /** Of the processes that the wrapper waited for, on the first node; or of an MPI job's ranks, if that is more. */
   readonly cpuSeconds: number;
 }
 
@@ -64,7 +64,7 @@ export function parseReport(text: string): WrapperReport | undefined {
     warnings,
     startTime,
     endTime,
-    cpuSeconds,
+    cpuSeconds: Math.max(cpuSeconds, whole('ranks', /^\d{1,12}\.\d\d$/) ?? 0),
   };
 }
 
