@@ -4,10 +4,11 @@
 
 crema_gpu_log=''
 
-# The mark finds a process whose parent has died, and the line of parents one that has cleared its environment.
+# The mark finds a process whose parent has died, and the line of parents one that has cleared its environment. In a
+# container that a daemon has started, that line does not lead to this script, but to a process with the mark.
 crema_owns() {
-  ! grep -qsF "CREMA_MARK=$crema_mark" "/proc/$1/environ" || return 0
   while [ "$1" != $$ ]; do
+    ! grep -qsF "CREMA_MARK=$crema_mark" "/proc/$1/environ" || return 0
     set -- "$(sed -n 's/^PPid:[^0-9]*//p' "/proc/$1/status")"
     [ "${1:-0}" -gt 0 ] || return
   done

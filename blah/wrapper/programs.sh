@@ -45,7 +45,11 @@ crema_run() {
   crema_child=$! crema_is_running=yes
   crema_await
   crema_is_running=''
-  if [ "$crema_status" = 127 ] && head -n 1 "$crema_found" | grep -q "^#!.*$(printf '\r')"; then
+  crema_check_line_ends "$@"
+}
+
+crema_check_line_ends() {
+  if [ "$crema_status" = 127 ] && [ -n "$crema_found" ] && head -n 1 "$crema_found" | grep -q "^#!.*$(printf '\r')"; then
     crema_fail "$1 $2 has Windows line ends (CRLF); convert it with dos2unix"
   fi
 }
@@ -57,9 +61,14 @@ crema_hook() {
   [ "$4" = any ] || [ "$crema_status" = "$4" ] || crema_fail "$1 $2 exited with code $crema_status"
 }
 
-crema_payload() {
+# Sets $crema_value to the file that the payload reads.
+crema_open_stdin() {
   crema_locate "${crema_stdin:-/dev/null}"
-  [ -r "$crema_value" ] || crema_fail "StdInput $crema_stdin cannot be read" || return
+  [ -r "$crema_value" ] || crema_fail "StdInput $crema_stdin cannot be read"
+}
+
+crema_payload() {
+  crema_open_stdin || return
   crema_announce "outcome=started${crema_nl}batch=$crema_batch_id" || return
   crema_out=${crema_stdout:+$crema_folder/stdout} crema_err=${crema_stderr:+$crema_folder/stderr}
   # Both streams append, so that they can share one file.

@@ -19,15 +19,21 @@ crema_add_tree() {
   done
 } 2>/dev/null
 
+# Adds the processes whose mark starts with $1, and their descendants.
+crema_add_marked() {
+  # shellcheck disable=SC2013 # These names hold no blanks.
+  for crema_marked in $(grep -lsF "CREMA_MARK=$1" /proc/[0-9]*/environ); do
+    crema_marked=${crema_marked#/proc/}
+    crema_marked=${crema_marked%/*}
+    case "$crema_pids " in *" $crema_marked "*) ;; *) crema_add_tree "$crema_marked" ;; esac
+  done
+}
+
 # Sets $crema_pids to the processes of the job's programs, and fails if there are none.
 crema_find_programs() {
   crema_pids=''
   [ -z "$crema_child" ] || crema_add_tree "$crema_child"
-  # shellcheck disable=SC2013 # These names hold no blanks.
-  for crema_each in $(grep -lsF "CREMA_MARK=$crema_mark" /proc/[0-9]*/environ); do
-    crema_each=${crema_each#/proc/}
-    crema_add_pid "${crema_each%/*}"
-  done
+  crema_add_marked "$crema_mark"
   [ -n "$crema_pids" ]
 }
 

@@ -60,6 +60,8 @@ crema_leave_environments() { :; }
 crema_load_software() { :; }
 crema_open_service() { :; }
 crema_prepare_container() { :; }
+crema_end_container() { :; }
+crema_remove_container() { :; }
 crema_prepare_mpi() { :; }
 crema_add_to_result() { :; }
 
@@ -96,6 +98,7 @@ crema_prepare() {
 crema_write_result() {
   times
   crema_add_to_result
+  [ -z "${crema_container_times:-}" ] || printf '%s\n' "$crema_container_times"
   printf '%s' "$crema_warnings"
   [ "$crema_unlisted" = 0 ] || echo "warning=$crema_unlisted more warnings are in crema logs --stream batch"
   printf '%s\n' "reason=$crema_reason" "exit=$crema_exit" "batch=$crema_batch_id" "start=$crema_start" \
@@ -139,12 +142,14 @@ crema_main() {
 
 crema_finish() {
   crema_stop_helpers
+  crema_end_container
   crema_stop_measuring
   crema_release
   crema_stage_out
   crema_await_measuring
 
   cd / || exit 1
+  crema_remove_container
   crema_read_clock
   crema_end=$crema_now
   crema_leave_result
