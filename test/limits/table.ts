@@ -16,6 +16,7 @@ import { ARC, CREAM } from './rows/faces.js';
 import { LDAP } from './rows/ldap.js';
 import { JOBS, REST } from './rows/rest.js';
 import { SITE_FILES } from './rows/site-files.js';
+import { SOFTWARE } from './rows/software.js';
 
 export const LIMITS = Object.entries({
   HTTPS: CONNECTIONS,
@@ -28,5 +29,6 @@ export const LIMITS = Object.entries({
   'xRSL, ADL': ARC_LANGUAGES,
   LDAP,
   'Site files': SITE_FILES,
+  Software: SOFTWARE,
   ...COMMANDS,
 }).flatMap(([area, rows]) => rows.map((row) => ({ area, ...row })));
