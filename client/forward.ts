@@ -3,7 +3,7 @@ import { type AddressInfo, createServer, type Socket } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, CremaError, messageOf } from '../base/errors.js';
-import type { Reach } from '../ce-server/jobs/connect-service.js';
+import type { Reach } from '../ce-server/rest/schemas.js';
 import type { Transport } from './transport.js';
 
 export interface ConnectOptions {

@@ -157,6 +157,7 @@ export const whoami = z.object({
 export type { UsageRecord } from '../../accounting/record.js';
 export type { ReportQuery } from '../../accounting/report-terms.js';
 export type { Report } from '../../accounting/report.js';
+export type { Reach } from '../jobs/connect-service.js';
 export type { RecordPage } from '../usage-service.js';
 export type { JobDetails, ServiceInfo } from './detail-schemas.js';
 export type JobState = z.infer<typeof state>;
