@@ -30,11 +30,11 @@ const YEAR_SECONDS = 365 * 24 * 3600;
 
 /** The attributes that are read. Validation, spelling hints and the tables in docs/jdl.md follow from this file. */
 export const ATTRIBUTES = {
-  Type: { kind: label, example: '"Job"', about: 'Only `Job`.' },
+  Type: { kind: label, example: '"Job"', about: '`Job`, or [`Collection` or `DAG`](workflows.md).' },
   JobType: {
     kind: label,
     example: '"Normal"',
-    about: '`Normal`, or [`MPI`](mpi.md), which may also be written `Mpich`.',
+    about: '`Normal`, [`Parametric`](workflows.md), or [`MPI`](mpi.md), which may also be written `Mpich`.',
   },
   JobName: { kind: label, example: '"docking-7"', about: 'A name of your choice.', mistakenAs: ['Name'] },
 
@@ -188,8 +188,15 @@ export const ATTRIBUTES = {
   RetryCount: {
     kind: count(MAX_RETRIES, undefined, 0),
     example: '2',
-    about: 'How often the job runs again if it is preempted, or lost with its node.',
+    about:
+      'How often the job runs again if it is preempted, or lost with its node. In a [workflow](workflows.md#failures), after any failure.',
     mistakenAs: ['Retries', 'MaxRetries', 'max_retries', 'Requeue'],
+  },
+  Schedule: {
+    kind: label,
+    example: '"0 3 * * *"',
+    about: 'A cron expression, in UTC, by which the job is [repeated](workflows.md#schedules).',
+    mistakenAs: ['Cron', 'CronTab'],
   },
   CERequirements: {
     kind: expressionText,
@@ -306,7 +313,7 @@ export const IGNORED: readonly { readonly names: readonly string[]; readonly rea
   { names: ['MaxOutputSandboxSize'], reason: 'it limits only files that are sent to a WMS' },
   {
     names: ['Parameters', 'ParameterStart', 'ParameterStep'],
-    reason: 'the job runs once; submit one job for each value',
+    reason: 'the job runs once, unless it has JobType = "Parametric"',
   },
   {
     names: ['Nodes', 'Dependencies', 'Max_Running_Nodes'],

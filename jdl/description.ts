@@ -1,5 +1,5 @@
 import { type Attribute, type AttributeName, ATTRIBUTES, IGNORED } from './attributes.js';
-import { Evaluator } from './classad/evaluate.js';
+import { Evaluator, type Surroundings } from './classad/evaluate.js';
 import { closingQuote, writtenAt } from './classad/strings.js';
 import type { Definition } from './classad/syntax.js';
 import { isList } from './classad/values.js';
@@ -24,6 +24,8 @@ const REASONS_TO_IGNORE = new Map(
   IGNORED.flatMap(({ names, reason }) => names.map((name) => [name.toLowerCase(), reason] as const)),
 );
 
+export const isAttribute = (name: string): boolean => KNOWN.has(name.toLowerCase());
+
 /** The attributes of one JDL, evaluated and checked against the table. Rules between them come later. */
 export class Description {
   private readonly definitions = new Map<string, Definition>();
@@ -31,14 +33,21 @@ export class Description {
   private readonly broken = new Set<string>();
   private readonly evaluator: Evaluator;
 
+  /** @param isRepeat An earlier node had these definitions, and has warned of those that are not read. */
   constructor(
     definitions: readonly Definition[],
     readonly report: Report,
+    around?: Surroundings,
+    isRepeat = false,
   ) {
-    this.evaluator = new Evaluator(definitions);
+    this.evaluator = new Evaluator(definitions, undefined, around);
     for (const definition of definitions) this.define(definition);
     for (const { key, name, row } of TABLE) if (this.definitions.has(key)) this.read(name, row);
-    this.warnOfUnread();
+    if (!isRepeat) this.warnOfUnread();
+  }
+
+  get workDone(): number {
+    return this.evaluator.workDone;
   }
 
   /** Nothing if the attribute is absent, empty or already refused. */

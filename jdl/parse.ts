@@ -34,25 +34,37 @@ export interface ParsedJdl {
 
 /**
  * Reads and validates one job, from text or from a file's bytes. It opens no files: `file` is only for
- * messages. Throws a `JdlError` if the JDL is refused.
+ * messages. Throws a `JdlError` if the JDL is refused, as a compound or scheduled job is.
  *
  * @example
  * const { spec } = parseJdl('[ Executable = "/usr/bin/nvidia-smi"; GPUNumber = 2; ]');
  * spec.resources.gpu; // { count: 2 }
  */
 export function parseJdl(source: string | Uint8Array, options: { file?: string } = {}): ParsedJdl {
-  const { file = 'job.jdl' } = options;
+  return readJob(readFile(source, options.file));
+}
+
+/** One file's attributes, not yet evaluated. */
+export interface JdlFile {
+  readonly definitions: readonly Definition[];
+  readonly report: Report;
+}
+
+export function readFile(source: string | Uint8Array, file = 'job.jdl'): JdlFile {
   const text = readSource(source, file);
   const report = new Report(file, text);
-  const job = new Description(readDefinitions(text, report), report);
-  const spec = toSpec(job);
-  return {
-    spec,
-    warnings: report.conclude(),
-    locate(attribute, index) {
-      const offset = job.offsetOf(attribute, index);
-      return offset === undefined ? undefined : report.position(offset);
-    },
+  return { definitions: readDefinitions(text, report), report };
+}
+
+export function readJob({ definitions, report }: JdlFile): ParsedJdl {
+  const job = new Description(definitions, report);
+  return { spec: toSpec(job), warnings: report.conclude(), locate: locatorOf(job) };
+}
+
+export function locatorOf(job: Description): ParsedJdl['locate'] {
+  return (attribute, index) => {
+    const offset = job.offsetOf(attribute, index);
+    return offset === undefined ? undefined : job.report.position(offset);
   };
 }
 
@@ -72,7 +84,7 @@ function readDefinitions(text: string, report: Report): Definition[] {
   return dialect ? report.fail(0, dialect) : definitions;
 }
 
-function toSpec(job: Description): JobSpec {
+export function toSpec(job: Description): JobSpec {
   checkJobType(job);
   const inputs = readInputs(job);
   return compact({

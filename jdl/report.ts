@@ -3,6 +3,8 @@ import { type Diagnostic, JdlError, type Position } from './diagnostic.js';
 export const MAX_LISTED = 20;
 const START = { index: 0, line: 1, column: 1 };
 
+export const inNode = (message: string, node: string): string => `${message} (in node ${node})`;
+
 interface Note {
   readonly offset: number;
   readonly message: string;
@@ -34,17 +36,29 @@ export class Report {
   private readonly others = new Notes('warnings');
   /** Positions are asked for in order, so each goes on from the last. */
   private latest = START;
+  private node?: string;
+  /** The nodes of a compound job share text, and each would warn of it again. */
+  private warned?: Set<string>;
 
   constructor(
     private readonly file: string,
     readonly text: string,
   ) {}
 
+  /** What follows is about this node of a compound job. */
+  enter(node: string | undefined): void {
+    this.node = node;
+    this.warned ??= new Set();
+  }
+
   error(offset: number, message: string): void {
-    this.errors.add({ offset, message });
+    this.errors.add({ offset, message: this.node === undefined ? message : inNode(message, this.node) });
   }
 
   warn(offset: number, message: string): void {
+    const key = this.warned && `${offset} ${message.split(' ', 1).join()}`;
+    if (key !== undefined && this.warned?.has(key)) return;
+    if (key !== undefined) this.warned?.add(key);
     this.others.add({ offset, message });
   }
 
@@ -59,9 +73,14 @@ export class Report {
     throw this.refusal();
   }
 
-  /** Throws if there were errors, and otherwise gives the warnings. */
-  conclude(): Diagnostic[] {
+  /** Throws if there were errors. */
+  check(): void {
     if (this.errors.list().length > 0) throw this.refusal();
+  }
+
+  /** Likewise, and otherwise gives the warnings. */
+  conclude(): Diagnostic[] {
+    this.check();
     return this.diagnostics(this.hints, this.others);
   }
 

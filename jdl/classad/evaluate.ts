@@ -20,6 +20,16 @@ const STEP_WORK = 32;
 /** Of expressions and references together. It keeps well within the JavaScript stack. */
 const MAX_DEPTH = 500;
 
+const PLACEHOLDER = '_PARAM_';
+
+/** What a node of a workflow can refer to, besides its own attributes. */
+export interface Surroundings {
+  /** The workflow's record. Except in a sweep, whose nodes are copies of it, `root` means that. */
+  readonly outer?: Evaluator;
+  /** What `_PARAM_` stands for, as a name and within strings. */
+  readonly parameter?: bigint | number | string;
+}
+
 /** Thrown, not returned, so that `isError` cannot catch it and carry on. */
 class Exhausted extends Error {}
 
@@ -61,8 +71,13 @@ export class Evaluator {
   constructor(
     definitions: readonly Definition[],
     private readonly other?: Ad,
+    private readonly around: Surroundings = {},
   ) {
     this.root = this.scope(definitions);
+  }
+
+  get workDone(): number {
+    return this.work;
   }
 
   /** The value of an attribute, named in any case, or nothing if the ad lacks it. */
@@ -117,7 +132,7 @@ export class Evaluator {
     };
     switch (expression.kind) {
       case 'literal':
-        return expression.value;
+        return typeof expression.value === 'string' ? this.filledIn(expression.value) : expression.value;
       case 'undefined':
       case 'error':
         return new Unknown(expression.kind, `it is ${expression.kind}`);
@@ -147,6 +162,13 @@ export class Evaluator {
     }
   }
 
+  private filledIn(text: string): string {
+    if (this.around.parameter === undefined) return text;
+    const [parts, value] = [text.split(PLACEHOLDER), String(this.around.parameter)];
+    this.charge(text.length + (parts.length - 1) * value.length);
+    return parts.join(value);
+  }
+
   private resolve(name: string, scope: Scope): Value | undefined {
     this.charge(name.length);
     const key = name.toLowerCase();
@@ -155,7 +177,10 @@ export class Evaluator {
       const value = outer.get(key);
       if (value !== undefined) return value;
     }
-    if (key === 'root') return this.root;
+    const { outer, parameter } = this.around;
+    const given = name === PLACEHOLDER ? parameter : outer?.root.get(key);
+    if (given !== undefined) return given;
+    if (key === 'root') return outer && parameter === undefined ? outer.root : this.root;
     if (key === 'self') return scope;
     if (key === 'parent') return scope.parent;
     if (key !== 'other') return undefined;

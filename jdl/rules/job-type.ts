@@ -1,6 +1,9 @@
 import type { Description } from '../description.js';
 import { quote } from '../text.js';
 
+const ELSEWHERE =
+  'cannot be a node of another, nor come through this interface; give it to crema submit, or to the REST API';
+const COMPOUND = `is a compound job, which ${ELSEWHERE}`;
 const RETIRED = 'needs a WMS, and is not supported; use "Normal"';
 
 /** By attribute: the types that run, and why each of the other known ones does not. */
@@ -9,15 +12,15 @@ const TYPES = [
     name: 'Type',
     supported: ['Job'],
     refusals: new Map([
-      ['dag', 'is a compound job, which is not supported; submit each node as a job of its own, in order'],
-      ['collection', 'is a compound job, which is not supported; submit each node as a job of its own'],
+      ['dag', COMPOUND],
+      ['collection', COMPOUND],
     ]),
   },
   {
     name: 'JobType',
     supported: ['Normal', 'MPI', 'Mpich'],
     refusals: new Map([
-      ['parametric', 'is a compound job, which is not supported; submit one "Normal" job for each value'],
+      ['parametric', COMPOUND],
       ['interactive', 'needs a WMS, and is not supported; write Service = true; and use crema connect'],
       ['checkpointable', RETIRED],
       ['partitionable', RETIRED],
@@ -34,4 +37,6 @@ export function checkJobType(job: Description): void {
       refusals.get(type.value.toLowerCase()) ?? `is not known; write ${name} = "${supported[0]}";`;
     job.report.fail(type.offset, `${name} ${quote(type.value)} ${problem}`);
   }
+  const schedule = job.located('Schedule');
+  if (schedule) job.report.fail(schedule.offset, `Schedule makes a repeating job, which ${ELSEWHERE}`);
 }

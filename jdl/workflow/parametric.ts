@@ -1,0 +1,75 @@
+import type { Definition } from '../classad/syntax.js';
+import { describe, isList, Unknown, type Value } from '../classad/values.js';
+import { count } from '../kinds.js';
+import { type Header, literal, without } from './header.js';
+import { NodeReader } from './node-reader.js';
+import type { ParsedWorkflow } from './workflow.js';
+
+type Parameter = bigint | number | string;
+
+const LARGEST = 1e15;
+const MAX_NAME_CHARACTERS = 100;
+const EXAMPLE = 'write Parameters = 10; for 0 to 9, or Parameters = {"a", "b"};';
+
+/** One node for each value. `nodeType` is the JobType that they have. */
+export function readSweep(
+  header: Header,
+  type: Definition,
+  nodeType: string,
+): Pick<ParsedWorkflow, 'size' | 'expand'> {
+  const parameters =
+    header.take('Parameters') ??
+    header.fail(type.expression, `a parametric job needs Parameters; ${EXAMPLE}`);
+  const list = listOf(header, parameters);
+  const bound = list?.length ?? header.read(parameters, count(LARGEST, undefined, -LARGEST), '10') ?? 0;
+  const start =
+    header.read(header.take('ParameterStart'), count(LARGEST, undefined, list ? 0 : -LARGEST), '1') ?? 0;
+  const step = header.read(header.take('ParameterStep'), count(LARGEST), '2') ?? 1;
+  const size = Math.ceil((bound - start) / step);
+  if (size < 1) {
+    const has = list ? `lists ${bound} values` : `is ${bound}, a bound and not a count`;
+    header.fail(parameters.expression, `Parameters ${has}, so there are none from ${start} on; ${EXAMPLE}`);
+  }
+
+  function* expand() {
+    const own = header.definitions.filter((definition) => !header.isOwn(definition));
+    const definitions = [...without(own, 'JobType'), literal('JobType', nodeType, type.expression.offset)];
+    const [file, reader, taken] = [
+      { definitions, report: header.report },
+      new NodeReader(size),
+      new Set<string>(),
+    ];
+    for (let index = 0; index < size; index++) {
+      const parameter = list?.[start + index * step] ?? BigInt(start + index * step);
+      const value = String(parameter);
+      const around = { outer: header.evaluator, parameter, isRepeat: index > 0 };
+      const { name, spec, inputs, locate } = reader.read(nameOf(value, index, taken), file, around);
+      const environment = [{ name: 'ParameterValue', kind: 'literal', value } as const, ...spec.environment];
+      yield { name, spec: { ...spec, environment }, inputs, locate, after: [] };
+    }
+  }
+  return { size, expand };
+}
+
+/** In a list, a bare word stands for itself. */
+function listOf(header: Header, { expression }: Definition): Parameter[] | undefined {
+  const values: Value =
+    expression.kind === 'list'
+      ? expression.items.map((item) => (item.kind === 'reference' ? item.name : header.evaluator.value(item)))
+      : header.evaluator.value(expression);
+  if (!isList(values)) return undefined;
+  return values.map((value, index) => {
+    if (typeof value !== 'object') return typeof value === 'boolean' ? String(value) : value;
+    const problem = value instanceof Unknown ? `has no value: ${value.reason}` : `is ${describe(value)}`;
+    const item = expression.kind === 'list' ? expression.items[index] : undefined;
+    return header.fail(item ?? expression, `Parameters entry ${problem}; write a string, a number or a word`);
+  });
+}
+
+/** A name is also a folder's, on a disk that may ignore case. Values that would share one get their place in it. */
+function nameOf(value: string, index: number, taken: Set<string>): string {
+  let name = `Node_${value.slice(0, MAX_NAME_CHARACTERS).replace(/[^\w.+-]/g, '_')}`;
+  while (taken.has(name.toLowerCase())) name += `_${index}`;
+  taken.add(name.toLowerCase());
+  return name;
+}
