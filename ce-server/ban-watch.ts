@@ -35,7 +35,11 @@ export function banWatch(parts: Parts): () => Promise<void> {
 }
 
 async function cancelWaitingJobs({ bans, store, lifecycle }: Parts): Promise<void> {
-  const isWaiting = (job: Job) => !job.cancelRequested && store.attempts.openOf(job)?.startedAt === undefined;
+  // A parent that is cancelled stops all its nodes, so one that has been started ends by itself, once they have.
+  const isWaiting = (job: Job) =>
+    (!job.kind || job.state === 'REGISTERED') &&
+    !job.cancelRequested &&
+    store.attempts.openOf(job)?.startedAt === undefined;
   const banned: number[] = [];
   await throughTurns(store.jobs.cohorts.all(), ({ id, owner, dn, fqan }) => {
     if (bans.has({ owner, dn, fqans: fqan === null ? [] : [fqan] })) banned.push(id);

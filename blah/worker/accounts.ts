@@ -15,6 +15,7 @@ const FILE_TIMEOUT_MS = 120_000;
 const REPLIES = {
   makeFolders: z.null(),
   write: z.null(),
+  link: z.null(),
   read: z.object({ size: z.int().nonnegative() }),
   list: z.array(z.object({ name: z.string().refine(isSandboxName), size: z.int().nonnegative() })),
   claim: z.string().nullable(),

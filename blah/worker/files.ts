@@ -145,6 +145,19 @@ export function read(args: Place & { offset: number; length: number }) {
   });
 }
 
+/** Gives a file of another job of this account a name in this one too. Where no link can be made, it is copied. */
+export function link(args: Place & { source: Place }) {
+  return withFile(args.source, O_RDONLY, (file) =>
+    atEntry(args, async (entry) => {
+      await fs.unlink(entry).catch(unless('ENOENT'));
+      await atEntry(args.source, (source) => fs.link(source, entry)).catch(() =>
+        fs.copyFile(viaDescriptor(file), entry, constants.COPYFILE_EXCL),
+      );
+      return null;
+    }),
+  );
+}
+
 /** The plain files below a folder, by their paths in it. */
 export async function list({ folder, path }: Place) {
   const files: { name: string; size: number }[] = [];

@@ -49,6 +49,9 @@ export async function resume(store: Store, config: Config, takenAt: number): Pro
     }
     // One that was renewed since must not expire at once, and cancel its jobs.
     db.sql('UPDATE leases SET expiresAt = expiresAt + ?').run(Math.max(0, restoredAt - takenAt));
+    // What a workflow was about to add may have been added since, and have run.
+    store.nodes.forgetResubmissions();
+    store.workflows.missDueRuns(restoredAt);
     if (!config.accounting.publish && store.meta('journal') !== '') freeze(store, atRisk);
     // Their figures are running totals, and later ones may have been sent.
     return db.sql('DELETE FROM outbox_cloud').run().changes;
@@ -59,9 +62,11 @@ export async function resume(store: Store, config: Config, takenAt: number): Pro
     : 0;
   const before = store.usage.lastSeq();
   const damage = await db.write(() => salvage(store, join(config.stateDir, 'crema.db'), atRisk[0] ?? from));
-  const waiting = count("SELECT count(*) FROM jobs WHERE state IN ('REGISTERED', 'PENDING')");
+  const waiting = count(
+    "SELECT count(*) FROM jobs WHERE state IN ('REGISTERED', 'PENDING') AND kind IS NULL",
+  );
   return {
-    submitted: count('SELECT count(*) FROM jobs WHERE endedAt IS NULL') - waiting,
+    submitted: count('SELECT count(*) FROM jobs WHERE endedAt IS NULL AND kind IS NULL') - waiting,
     waiting,
     laterJobs: { prefix: `crema_${store.meta('instance')}_`, from: lastJob + 1, to: restoredAt },
     records: { fromJournal, fromReplaced: store.usage.lastSeq() - before },

@@ -10,6 +10,7 @@ import type { Attempt } from '../store/attempts.js';
 import type { Job } from '../store/jobs.js';
 
 export const INPUTS = 'in';
+export const MAX_INPUT_FILES = 1000;
 /** Files that are still being written. */
 const PARTS = 'parts';
 const CHUNK_BYTES = MiB;
@@ -68,6 +69,16 @@ export class Folders {
     return this.store(job, join(INPUTS, name), source);
   }
 
+  /** Makes a file of another job of the same account an input of this one, without storing it again. */
+  async linkInput(job: Job, name: string, from: Job, path: string): Promise<void> {
+    const source = { folder: this.of(from), path };
+    await this.accounts.call(job.account, 'link', { folder: this.of(job), path: join(INPUTS, name), source });
+  }
+
+  async removeFile(job: Job, path: string): Promise<void> {
+    await this.accounts.call(job.account, 'removeFile', { folder: this.of(job), path });
+  }
+
   prepareAttempt(job: Job, attempt: Numbered, texts: Partial<Record<AttemptFile, string>>): Promise<void> {
     const paths = [PARTS, attemptPath(attempt), attemptPath(attempt, 'work'), attemptPath(attempt, 'output')];
     const files = Object.entries(texts).map(
@@ -78,12 +89,7 @@ export class Folders {
 
   /** For an attempt whose wrapper did not get to do so itself. */
   async removeSecrets(job: Job, attempt: Numbered): Promise<void> {
-    for (const file of ['callback', 'proxy'] as const) {
-      await this.accounts.call(job.account, 'removeFile', {
-        folder: this.of(job),
-        path: attemptPath(attempt, file),
-      });
-    }
+    for (const file of ['callback', 'proxy'] as const) await this.removeFile(job, attemptPath(attempt, file));
   }
 
   /** The batch id that has claimed the attempt. With `as`, claims it first if none has. */

@@ -24,6 +24,7 @@ export interface JobServiceParts extends RegistrarParts {
 
 /** How long a command waits for the batch system before it answers with the job as it is. */
 const PATIENCE_MS = 10_000;
+const MAX_NAMED = 1000;
 
 /** What can be done with jobs, and by whom. A protocol face only translates to and from these calls. */
 export class JobService {
@@ -32,6 +33,7 @@ export class JobService {
   async submit(caller: Caller, submission: Submission, idempotencyKey?: string): Promise<Job> {
     requireRight(caller, 'create');
     const job = await register(this.parts, caller, submission, idempotencyKey);
+    if (job.kind) return job;
     if (job.state === 'REGISTERED') await this.parts.sandboxes.openToGridftp(job);
     // Only a key can bring back a job that has an attempt already.
     else if (idempotencyKey === undefined) this.parts.submitter.enqueue(job);
@@ -42,7 +44,8 @@ export class JobService {
   /** What must be uploaded before the job can start. */
   missingInputs(job: Job): string[] {
     const { store, sandboxes } = this.parts;
-    return job.state === 'REGISTERED' ? sandboxes.missingInputs(job, store.jobs.description(job).spec) : [];
+    if (job.state !== 'REGISTERED' || job.parent !== null) return [];
+    return sandboxes.missingInputs(job, store.jobs.description(job).spec);
   }
 
   /** Starting a job twice is harmless, so that a client can repeat a request whose answer it lost. */
@@ -50,11 +53,14 @@ export class JobService {
     const { store, sandboxes, lifecycle } = this.parts;
     await sandboxes.adoptFromGridftp(ownJob(store, caller, id));
     const job = ownJob(store, caller, id);
+    const parent = job.state === 'REGISTERED' && store.jobs.parentOf(job);
+    if (parent)
+      throw new CremaError('conflict', `job ${id} is a node of ${parent.id}, which starts it in its turn`);
     const missing = this.missingInputs(job);
     if (missing.length > 0)
       throw new CremaError(
         'conflict',
-        `job ${id} cannot start before these are uploaded: ${missing.join(', ')}`,
+        `job ${id} cannot start before these are uploaded: ${missing.slice(0, MAX_NAMED).join(', ')}`,
       );
     if (sandboxes.isUploading(job))
       throw new CremaError('conflict', `job ${id} cannot start while a file is being uploaded`);
@@ -76,7 +82,7 @@ export class JobService {
     const job = this.get(caller, id);
     return {
       job,
-      description: store.jobs.description(job),
+      description: store.jobs.wholeDescription(job),
       node: store.attempts.latestOf(job)?.end?.usage?.nodes[0],
       folder: caller.isAdmin ? folders.of(job) : undefined,
     };
@@ -95,7 +101,9 @@ export class JobService {
     if (job.state === 'CANCELLED') return job;
     if (isFinal(job.state)) throw new CremaError('conflict', `job ${id} has ended already, as ${job.state}`);
 
-    const stopping = this.#inBatchSystem(job).then((ref) => ref && tracker.cancel(job, ref));
+    const stopping = job.kind
+      ? store.db.waitWhile(() => store.jobs.bySeq(job.seq)?.endedAt === null, PATIENCE_MS)
+      : this.#inBatchSystem(job).then((ref) => ref && tracker.cancel(job, ref));
     const logged = stopping.catch((error: unknown) =>
       log.warn({ job: id, reason: messageOf(error) }, 'cancel failed'),
     );
@@ -113,7 +121,14 @@ export class JobService {
 
   async purge(caller: Caller, id: string): Promise<void> {
     const { store, lifecycle, retention } = this.parts;
-    const job = await lifecycle.markPurged(visibleJob(store, caller, id, 'cancel'));
+    const asked = visibleJob(store, caller, id, 'cancel');
+    const parent = store.jobs.parentOf(asked);
+    if (parent && parent.kind !== 'schedule')
+      throw new CremaError(
+        'conflict',
+        `job ${id} is a node of ${parent.id}, which may need its output; purge that instead`,
+      );
+    const job = await lifecycle.markPurged(asked);
     if (!job.purged)
       throw new CremaError(
         'conflict',
@@ -132,6 +147,11 @@ export class JobService {
   async #control(caller: Caller, id: string, action: 'suspend' | 'resume'): Promise<Job> {
     const { store, adapter, lifecycle } = this.parts;
     const current = () => visibleJob(store, caller, id, 'modify');
+    if (current().kind)
+      throw new CremaError(
+        'conflict',
+        `job ${id} is a workflow; ${action} its nodes, which crema status lists`,
+      );
     const ref = await this.#inBatchSystem(current());
     const { state, cancelRequested } = current();
     if (!ref || isFinal(state) || cancelRequested || (action === 'resume' && state !== 'HELD')) {

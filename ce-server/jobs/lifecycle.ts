@@ -7,6 +7,7 @@ import type { WrapperReport, WrapperResult } from '../../blah/wrapper/report.js'
 import { type Attempt, type AttemptProxy, isInBatchSystem, reporterOf } from '../store/attempts.js';
 import type { Description, Job, NewJob } from '../store/jobs.js';
 import type { Store } from '../store/store.js';
+import { WorkflowLifecycle } from '../workflows/lifecycle.js';
 import { canMove, isFinal, type JobState } from './states.js';
 import { Transitions } from './transitions.js';
 import { type Figures, UsageLedger } from './usage-ledger.js';
@@ -30,6 +31,7 @@ function activeState({ startedAt, payloadStarted }: Attempt): JobState {
  * reads afresh, and does nothing if it has been overtaken.
  */
 export class Lifecycle {
+  readonly workflows: WorkflowLifecycle;
   readonly #ledger: UsageLedger;
   readonly #steps: Transitions;
 
@@ -42,6 +44,7 @@ export class Lifecycle {
   ) {
     this.#ledger = new UsageLedger(store, usage);
     this.#steps = new Transitions(store, this.#ledger, log);
+    this.workflows = new WorkflowLifecycle(store, this.#steps);
   }
 
   /**
@@ -63,19 +66,16 @@ export class Lifecycle {
   }
 
   start(before: Job): Promise<Job> {
-    return this.#changeJob(before, (job) =>
-      job.state === 'REGISTERED' ? this.#steps.move(job, { state: 'PENDING' }) : job,
-    );
+    return this.#changeJob(before, (job) => {
+      if (job.state !== 'REGISTERED' || !this.workflows.mayStart(job)) return job;
+      const pending = this.#steps.move(job, { state: 'PENDING' });
+      return job.kind ? this.#steps.move(pending, { state: 'IDLE' }) : pending;
+    });
   }
 
-  /** Ends a job that the batch system cannot have. Any other is marked, and ends once it has been stopped. */
+  /** Ends a job that the batch system cannot have. Any other is marked, and ends once it, or its nodes, have been stopped. */
   requestCancel(before: Job, cancelCause: string | null = null): Promise<Job> {
-    return this.#changeJob(before, (job) => {
-      if (isFinal(job.state) || job.cancelRequested) return job;
-      const marked = { ...job, cancelRequested: true, cancelCause };
-      if (!this.store.attempts.openOf(job)) return this.#steps.move(marked, CANCELLED);
-      return this.#steps.record(marked, { reason: 'cancellation requested' });
-    });
+    return this.#changeJob(before, (job) => this.#steps.cancel(job, cancelCause));
   }
 
   /** Hides a job that has ended or was never started, and frees its idempotency key. Others stay as they are. */

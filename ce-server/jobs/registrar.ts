@@ -1,23 +1,21 @@
 import { createHash } from 'node:crypto';
 import { CremaError } from '../../base/errors.js';
-import type { Adapter } from '../../blah/adapter.js';
 import { formatDiagnostic } from '../../jdl/index.js';
-import { type Language, parseDescription } from '../../jdl/languages.js';
-import type { Addresses } from '../addresses.js';
-import type { Cluster } from '../cluster.js';
-import type { SiteEnvironment } from '../config/runtime-environments.js';
+import { type Language, languageOf, parseDescription } from '../../jdl/languages.js';
+import { parseJobOrWorkflow } from '../../jdl/workflow/parse.js';
+import { isWorkflow } from '../../jdl/workflow/workflow.js';
 import type { DelegationService } from '../delegation-service.js';
 import type { DiskSpace } from '../disk-space.js';
-import type { Feature } from '../features/feature.js';
 import { type Caller, unmapped } from '../gate.js';
 import type { Intake } from '../policy/intake.js';
 import type { Limits } from '../policy/limits.js';
-import { admitFor } from '../policy/queue-access.js';
 import type { Job } from '../store/jobs.js';
 import { gpusHeld } from '../store/load.js';
 import type { Store } from '../store/store.js';
+import type { WorkflowService } from '../workflows/service.js';
 import type { Target } from './admission.js';
 import type { Lifecycle } from './lifecycle.js';
+import { place, type PlacementParts } from './placement.js';
 
 export interface Submission extends Target {
   readonly jdl: string;
@@ -30,24 +28,23 @@ export interface Submission extends Target {
   readonly autoStart: boolean;
   /** Whether any other starts with the last upload to its session folder. */
   readonly startsOnUpload?: boolean;
+  /** Whether the caller's protocol has room for a compound or scheduled job. */
+  readonly mayBeWorkflow?: boolean;
+  /** The texts of the files that a compound job's nodes name. */
+  readonly nodeFiles?: Readonly<Record<string, string>>;
 }
 
-export interface RegistrarParts {
+export interface RegistrarParts extends PlacementParts {
   readonly store: Store;
   readonly lifecycle: Lifecycle;
-  readonly adapter: Adapter;
-  readonly cluster: Cluster;
   readonly delegations: DelegationService;
   readonly intake: Intake;
   readonly limits: Limits;
   readonly space: DiskSpace;
-  readonly addresses: Addresses;
-  readonly features: Feature;
-  readonly nodes: { readonly hook?: string };
-  /** The tags that every queue has. */
-  readonly software?: readonly string[];
-  readonly runtimeEnvironments?: readonly SiteEnvironment[];
+  readonly workflows?: Pick<WorkflowService, 'register'>;
 }
+
+type Request = Pick<Job, 'idempotencyKey' | 'requestHash'>;
 
 /** Turns a submission into a stored job. It touches nothing but SQLite, and resolves when the job is on disk. */
 export async function register(
@@ -56,8 +53,8 @@ export async function register(
   submission: Submission,
   key: string | undefined,
 ): Promise<Job> {
-  const { jdl, queue, batchSystem, delegationId, autoStart } = submission;
-  const request = key && JSON.stringify([jdl, queue, batchSystem, delegationId, autoStart]);
+  const { jdl, queue, batchSystem, delegationId, autoStart, nodeFiles } = submission;
+  const request = key && JSON.stringify([jdl, queue, batchSystem, delegationId, autoStart, nodeFiles]);
   const requestHash = request ? createHash('sha256').update(request).digest('base64') : null;
   // A repeated request gets its job back, even if the site would refuse a new one by now.
   const earlier = key === undefined ? undefined : parts.store.jobs.byKey(caller.identity.owner, key);
@@ -72,58 +69,32 @@ export async function register(
 
 function create(
   parts: RegistrarParts,
-  { identity, account }: Caller,
+  caller: Caller,
   submission: Submission,
-  { idempotencyKey, requestHash }: Pick<Job, 'idempotencyKey' | 'requestHash'>,
+  request: Request,
 ): Promise<Job> {
-  const { lifecycle, adapter, cluster, delegations, intake, limits, space, addresses, nodes } = parts;
-  const { owner, dn, vo, fqans } = identity;
-  const { jdl, file, autoStart, startsOnUpload } = submission;
+  const { lifecycle, intake, limits, space, workflows } = parts;
+  const { identity, account } = caller;
+  const { jdl, file, autoStart, startsOnUpload, language = languageOf(jdl) } = submission;
   if (account === undefined) throw unmapped(identity);
   intake.require();
   space.require();
-  const parsed = parseDescription(jdl, { file, language: submission.language });
-  const { spec, language } = parsed;
-  const delegationId = submission.delegationId ?? parsed.delegationId;
-  const site = {
-    batchSystem: addresses.batchSystem,
-    offers: cluster.offers,
-    capabilities: adapter.capabilities,
-    software: parts.software,
-    runtimeEnvironments: parts.runtimeEnvironments,
-    features: parts.features,
-    hasHook: nodes.hook !== undefined,
-  };
-  const { queue: asked, batchSystem } = submission;
-  const placed = admitFor(
-    vo,
-    parsed,
-    { queue: asked, batchSystem, hasProxy: delegationId !== undefined, vo },
-    site,
-  );
-  const { queue, resources } = placed;
+  const { owner, dn, vo = null, fqans } = identity;
+  const parsed =
+    language === 'jdl' && submission.mayBeWorkflow && workflows
+      ? parseJobOrWorkflow(jdl, { file })
+      : parseDescription(jdl, { file, language });
+  if (isWorkflow(parsed) && workflows) return workflows.register(identity, parsed, submission, { account, ...request });
 
+  if (isWorkflow(parsed)) throw new CremaError('internal', 'this CE has no workflow service');
+  const delegationId = submission.delegationId ?? parsed.delegationId;
+  const { spec, queue, resources, ...placed } = place(parts, identity, parsed, submission, delegationId);
   const warnings = [...parsed.warnings.map(formatDiagnostic), ...placed.warnings];
   if (delegationId !== undefined)
-    warnings.push(...delegations.warningsFor(owner, delegationId, resources.wallSeconds));
-  if (spec.virtualOrganisation !== undefined && spec.virtualOrganisation !== vo) {
-    warnings.push(
-      `VirtualOrganisation is ignored: the proxy decides, and it has ${vo === undefined ? 'no VO' : `the VO ${vo}`}`,
-    );
-  }
+    warnings.push(...parts.delegations.warningsFor(owner, delegationId, resources.wallSeconds));
   return lifecycle.register(
-    {
-      owner,
-      dn,
-      vo: vo ?? null,
-      account,
-      name: spec.name ?? null,
-      queue,
-      warnings,
-      idempotencyKey,
-      requestHash,
-    },
-    { jdl, language, spec: placed.spec, resources, fqan: fqans[0], delegationId, startsOnUpload },
+    { owner, dn, vo, account, name: spec.name ?? null, queue, warnings, ...request },
+    { jdl, language, spec, resources, fqan: fqans[0], delegationId, startsOnUpload },
     autoStart && spec.inputs.every(({ source }) => source === 'remote'),
     () => limits.require(identity, gpusHeld(resources)),
   );

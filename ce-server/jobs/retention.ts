@@ -7,7 +7,7 @@ import { onSchedule } from '../cron.js';
 import type { Job } from '../store/jobs.js';
 import type { StoredOutbox } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
-import type { Folders } from './folders.js';
+import { type Folders, orAbsent } from './folders.js';
 import type { Lifecycle } from './lifecycle.js';
 
 export interface RetentionPolicy {
@@ -42,7 +42,9 @@ export class Retention {
   }
 
   /** When a job and its files will go, in Unix milliseconds; `null` while it is under way. */
-  purgeTimeOf({ state, createdAt, endedAt }: Job): number | null {
+  purgeTimeOf(job: Job): number | null {
+    const parent = this.parts.store.jobs.parentOf(job);
+    const { state, createdAt, endedAt } = parent && parent.kind !== 'schedule' ? parent : job;
     if (state === 'REGISTERED') return createdAt + this.policy.unstartedDays * DAY_MS;
     return endedAt === null ? null : endedAt + this.policy.jobDays * DAY_MS;
   }
@@ -58,11 +60,23 @@ export class Retention {
     const { store, folders, log } = this.parts;
     if (this.isInUse(job)) return;
     try {
+      if (job.kind) await this.#removeNodes(job);
       await folders.remove(job);
       await store.db.write(() => store.attempts.areClosed(job) && store.jobs.remove(job));
     } catch (error) {
       log.warn({ job: job.id, reason: messageOf(error) }, 'job folder could not be removed');
     }
+  }
+
+  /** All are hidden first, which is quick. */
+  async #removeNodes(parent: Job): Promise<void> {
+    const { store, lifecycle } = this.parts;
+    for (const jobs of store.jobs.childrenOf(parent, CHUNK))
+      await Promise.all(
+        jobs.filter(({ purged }) => !purged).map((job) => lifecycle.markPurged(job).catch(orAbsent)),
+      );
+    for (const jobs of store.jobs.childrenOf(parent, FOLDERS_AT_ONCE))
+      await Promise.all(jobs.filter(({ purged }) => purged).map((job) => this.remove(job)));
   }
 
   async #sweep(): Promise<void> {

@@ -9,9 +9,18 @@ import type { DiskSpace } from '../disk-space.js';
 import type { Caller } from '../gate.js';
 import type { Job } from '../store/jobs.js';
 import type { Store } from '../store/store.js';
+import { checkWanted, MAX_SHARED_FILES, missingUploads } from '../workflows/inputs.js';
+import { listOutputs, nodeWithOutput } from '../workflows/outputs.js';
 import { ownJob, visibleJob } from './access.js';
 import { uploadsOf } from './admission.js';
-import { attemptPath, checkSandboxName, type Folders, INPUTS, type OpenFile } from './folders.js';
+import {
+  attemptPath,
+  checkSandboxName,
+  type Folders,
+  INPUTS,
+  MAX_INPUT_FILES,
+  type OpenFile,
+} from './folders.js';
 import { isFinal } from './states.js';
 
 export interface SandboxParts {
@@ -24,7 +33,6 @@ export interface SandboxParts {
   readonly gridftp?: { readonly port: number };
 }
 
-const MAX_INPUT_FILES = 1000;
 const FOLLOW_EVERY_MS = 250;
 /** How long a request for output waits for a cancelled job to return it. */
 const PATIENCE_MS = 45_000;
@@ -39,7 +47,7 @@ export class SandboxService {
   /** The two sandboxes, as URIs to which a file's name is added. That of the output changes with a new attempt. */
   urisOf(job: Job): { input: string; output: string } {
     const { store, folders, addresses, gridftp } = this.parts;
-    if (!gridftp) {
+    if (!gridftp || job.kind) {
       const base = `${addresses.url}/api/v1/jobs/${job.id}`;
       return { input: `${base}/input`, output: `${base}/output` };
     }
@@ -78,6 +86,7 @@ export class SandboxService {
 
   /** The names or patterns of InputSandbox for which no file has been uploaded. */
   missingInputs(job: Job, spec: JobSpec): string[] {
+    if (job.kind) return missingUploads(this.parts.store, job);
     const uploaded = this.parts.store.jobs.uploads(job);
     const isThere = (pattern: string) =>
       uploaded.has(pattern) || [...uploaded.keys()].some((name) => matchesWildcard(pattern, name));
@@ -116,15 +125,24 @@ export class SandboxService {
   }
 
   async listOutput(caller: Caller, id: string): Promise<{ name: string; size: number }[]> {
-    const { job, folder } = await this.#outputOf(caller, id);
+    const asked = this.#withOutput(caller, id);
+    return asked.kind ? listOutputs(this.parts.store, asked, (node) => this.#list(node)) : this.#list(asked);
+  }
+
+  async #list(job: Job): Promise<{ name: string; size: number }[]> {
+    const folder = await this.#outputOf(job);
     const files = folder === undefined ? [] : await this.parts.folders.list(job, folder);
     return files.sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   async openOutput(caller: Caller, id: string, name: string): Promise<OpenFile> {
     checkSandboxName(name);
-    const { job, folder } = await this.#outputOf(caller, id);
-    const file = folder === undefined ? undefined : await this.parts.folders.open(job, join(folder, name));
+    const asked = this.#withOutput(caller, id);
+    const { job, path } = asked.kind
+      ? nodeWithOutput(this.parts.store, asked, name)
+      : { job: asked, path: name };
+    const folder = job && (await this.#outputOf(job));
+    const file = job && folder !== undefined && (await this.parts.folders.open(job, join(folder, path)));
     if (file) return file;
     throw new CremaError('not-found', `job ${id} has no output file ${JSON.stringify(name)}`);
   }
@@ -139,6 +157,11 @@ export class SandboxService {
   ): AsyncIterable<Buffer> {
     const { store, folders } = this.parts;
     const job = visibleJob(store, caller, id);
+    if (job.kind)
+      throw new CremaError(
+        'not-found',
+        `job ${id} is a workflow; its nodes have the logs, and crema status lists them`,
+      );
     if (stream !== 'batch' && store.jobs.description(job).spec[stream] === undefined) {
       throw new CremaError(
         'not-found',
@@ -164,7 +187,7 @@ export class SandboxService {
 
   #takesGridftp(job: Job): boolean {
     const { store, gridftp } = this.parts;
-    if (!gridftp || job.state !== 'REGISTERED') return false;
+    if (!gridftp || job.state !== 'REGISTERED' || job.parent !== null) return false;
     return uploadsOf(store.jobs.description(job).spec).length > 0;
   }
 
@@ -174,27 +197,31 @@ export class SandboxService {
     return attempt !== undefined && !attempt.result;
   }
 
-  async #outputOf(caller: Caller, id: string): Promise<{ job: Job; folder?: string }> {
+  /** A schedule gives what its runs have left so far. */
+  #withOutput(caller: Caller, id: string): Job {
+    const job = visibleJob(this.parts.store, caller, id);
+    if (isFinal(job.state) || job.kind === 'schedule') return job;
+    const other = job.kind ? 'the id of a node that has ended' : 'crema logs';
+    throw new CremaError(
+      'conflict',
+      `job ${id} is ${job.state}, and has no output until it ends; try crema wait, or ${other}`,
+    );
+  }
+
+  async #outputOf(job: Job): Promise<string | undefined> {
     const { store, folders } = this.parts;
-    const job = visibleJob(store, caller, id);
-    if (!isFinal(job.state)) {
-      throw new CremaError(
-        'conflict',
-        `job ${id} is ${job.state}, and has no output until it ends; try crema wait, or crema logs`,
-      );
-    }
     if (!(await store.db.waitWhile(() => this.#isEnding(job), PATIENCE_MS)))
       throw new CremaError(
         'conflict',
-        `job ${id} is still being stopped, and its output is not whole yet; try again`,
+        `job ${job.id} is still being stopped, and its output is not whole yet; try again`,
       );
 
     const attempt = store.attempts.latestOf(job);
     const folder = attempt && attemptPath(attempt, 'output');
     // An attempt that never got to leave anything does not hide what the one before it left.
     if (folder && attempt.earlier && !attempt.result && (await folders.list(job, folder)).length === 0)
-      return { job, folder: attemptPath({ number: attempt.earlier }, 'output') };
-    return { job, folder };
+      return attemptPath({ number: attempt.earlier }, 'output');
+    return folder;
   }
 
   #checkName(job: Job, name: string): void {
@@ -204,6 +231,7 @@ export class SandboxService {
         `job ${job.id} is ${job.state}; files are uploaded before it is started`,
       );
     checkSandboxName(name);
+    if (job.kind || job.parent !== null) return checkWanted(this.parts.store, job, name);
     const wanted = uploadsOf(this.parts.store.jobs.description(job).spec);
     if (wanted.some((pattern) => pattern === name || matchesWildcard(pattern, name))) return;
     throw new CremaError(
@@ -214,14 +242,12 @@ export class SandboxService {
 
   #checkQuota(job: Job, uploading: ReadonlyMap<string, number>): void {
     const { store, quotaBytes } = this.parts;
-    const sizes = [...new Map([...store.jobs.uploads(job), ...uploading]).values()];
-    if (sizes.length > MAX_INPUT_FILES) {
-      throw new CremaError(
-        'too-large',
-        `an input sandbox may have ${MAX_INPUT_FILES} files; pack them with tar`,
-      );
+    const { files, bytes } = store.jobs.uploadTotals(job, [...uploading.keys()]);
+    const most = job.kind ? MAX_SHARED_FILES : MAX_INPUT_FILES;
+    if (files + uploading.size > most) {
+      throw new CremaError('too-large', `an input sandbox may have ${most} files; pack them with tar`);
     }
-    if (sizes.reduce((sum, size) => sum + size, 0) > quotaBytes) {
+    if ([...uploading.values()].reduce((sum, size) => sum + size, bytes) > quotaBytes) {
       throw new CremaError(
         'too-large',
         `the input sandbox is over this site's quota of ${formatBytes(quotaBytes)}; have the job fetch large data itself`,

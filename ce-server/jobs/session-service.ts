@@ -42,7 +42,7 @@ export class SessionService {
   details(caller: Caller, id: string): JobDetails {
     const { store } = this.parts;
     const job = visibleJob(store, caller, id);
-    const description = store.jobs.description(job);
+    const description = store.jobs.wholeDescription(job);
     const { delegationId } = description;
     return {
       ...description,
@@ -119,7 +119,7 @@ export class SessionService {
 
   #isDue(job: Job): boolean {
     const { store, jobs, sandboxes } = this.parts;
-    if (job.state !== 'REGISTERED' || sandboxes.isUploading(job)) return false;
+    if (job.state !== 'REGISTERED' || job.parent !== null || sandboxes.isUploading(job)) return false;
     return store.jobs.description(job).startsOnUpload === true && jobs.missingInputs(job).length === 0;
   }
 }

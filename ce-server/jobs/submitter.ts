@@ -8,6 +8,7 @@ import type { DelegationService } from '../delegation-service.js';
 import { type Attempt, tagOf } from '../store/attempts.js';
 import type { Description, Job } from '../store/jobs.js';
 import type { Store } from '../store/store.js';
+import { borrowInputs } from '../workflows/inputs.js';
 import { FairQueue } from './fair-queue.js';
 import { Floods } from './floods.js';
 import { attemptPath, type Folders, orAbsent } from './folders.js';
@@ -119,7 +120,7 @@ export class Submitter {
     }
   }
 
-  async #prepare(job: Job, { spec, resources, fqan, delegationId }: Description): Promise<Attempt> {
+  async #prepare(job: Job, { spec, resources, fqan, delegationId, borrowed }: Description): Promise<Attempt> {
     const { store, folders, delegations, launches, siteControl } = this.parts;
     const last = store.attempts.latestOf(job);
     const number = (last?.number ?? 0) + 1;
@@ -140,6 +141,7 @@ export class Submitter {
     const leftOutput = last && (await folders.list(job, attemptPath(last, 'output'))).length > 0;
     const earlier = leftOutput ? last.number : last?.earlier;
     const delegation = delegationId === undefined ? undefined : delegations.get(job.owner, delegationId);
+    if (borrowed?.length) await borrowInputs(this.parts, job, borrowed);
     const callback = callbackFile(launches.secretOf(tag));
     const proxyFiles = delegation && { proxy: delegation.proxy, expiry: expiryFile(delegation) };
     await folders.prepareAttempt(job, { number }, { callback, ...proxyFiles });

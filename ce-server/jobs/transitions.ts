@@ -1,14 +1,18 @@
+import { EventEmitter } from 'node:events';
 import type { Logger } from 'pino';
 import { CremaError } from '../../base/errors.js';
-import type { Attempt } from '../store/attempts.js';
+import { type Attempt, isInBatchSystem } from '../store/attempts.js';
 import type { Job } from '../store/jobs.js';
 import type { Store } from '../store/store.js';
-import { canMove, isFinal } from './states.js';
+import { canMove, isFinal, type JobState } from './states.js';
 import type { UsageLedger } from './usage-ledger.js';
-import { type Verdict, verdictOf } from './verdict.js';
+import { CANCELLED, hasSucceeded, type Verdict, verdictOf } from './verdict.js';
 
 /** The steps that the life cycle's transactions are made of. Each change of state is checked, and leaves an event. */
 export class Transitions {
+  /** Emits `workflow`, still within the transaction, when a parent may have something to do. */
+  readonly events = new EventEmitter<{ workflow: [parent: number] }>();
+
   constructor(
     private readonly store: Store,
     private readonly ledger: UsageLedger,
@@ -22,6 +26,13 @@ export class Transitions {
       batchId: attempt.batchId ?? batchId,
     });
     return [adopted, job.state === 'PENDING' ? this.move(job, { state: 'IDLE' }) : job];
+  }
+
+  cancel(job: Job, cancelCause: string | null): Job {
+    if (isFinal(job.state) || job.cancelRequested) return job;
+    const marked = { ...job, cancelRequested: true, cancelCause };
+    if (!job.kind && !this.store.attempts.openOf(job)) return this.move(marked, CANCELLED);
+    return this.record(marked, { reason: 'cancellation requested' });
   }
 
   /** A job that was held in the queue can start before the CE has heard of its release. */
@@ -38,12 +49,17 @@ export class Transitions {
     const verdict = verdictOf(attempt, job.cancelRequested);
     if (!verdict) return;
     const warned = { ...job, warnings: [...new Set([...job.warnings, ...(attempt.result?.warnings ?? [])])] };
-    if (!isFinal(job.state)) this.move(warned, this.#retryOf(job, attempt, verdict) ?? verdict);
+    const retry = isFinal(job.state) ? undefined : this.#retryOf(job, attempt, verdict);
+    // The next attempt waits until the batch system has let go of this one.
+    if (!isFinal(job.state) && !(retry && isInBatchSystem(attempt))) this.move(warned, retry ?? verdict);
     this.ledger.draft(job, attempt);
   }
 
-  #retryOf(job: Job, { number }: Attempt, { isMishap, reason = '' }: Verdict): Verdict | undefined {
-    const retries = isMishap ? (this.store.jobs.description(job).spec.retries ?? 0) : 0;
+  #retryOf(job: Job, { number }: Attempt, verdict: Verdict): Verdict | undefined {
+    const { isMishap, state, exitCode, reason = `the job exited with code ${exitCode ?? ''}` } = verdict;
+    const isFailedNode =
+      job.parent !== null && !hasSucceeded(verdict) && state !== 'CANCELLED' && !job.cancelRequested;
+    const retries = isMishap || isFailedNode ? (this.store.jobs.description(job).spec.retries ?? 0) : 0;
     if (number > retries) return undefined;
     return {
       state: 'PENDING',
@@ -69,6 +85,22 @@ export class Transitions {
     this.store.events.append(job);
     const { id, state, reason, exitCode } = job;
     this.log[isFinal(state) ? 'info' : 'debug']({ job: id, state, reason, exitCode }, 'job changed');
+    if (job.kind) this.events.emit('workflow', job.seq);
+    else if (job.parent !== null && state !== before.state) this.#nodeMoved(job, job.parent, before.state);
     return job;
+  }
+
+  #nodeMoved(job: Job, parentSeq: number, from: JobState): void {
+    const { nodes, jobs } = this.store;
+    if (isFinal(job.state)) {
+      nodes.end(job, hasSucceeded(job) ? 'succeeded' : job.state === 'CANCELLED' ? 'cancelled' : 'failed');
+      this.events.emit('workflow', parentSeq);
+    } else if (from === 'REGISTERED') {
+      nodes.activate(job);
+    } else if (job.state === 'RUNNING') {
+      const parent = jobs.bySeq(parentSeq);
+      if (parent?.state === 'IDLE')
+        this.move(parent, { state: 'RUNNING', reason: parent.reason ?? undefined });
+    }
   }
 }

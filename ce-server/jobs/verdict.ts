@@ -12,6 +12,10 @@ export interface Verdict {
 
 export const CANCELLED: Verdict = { state: 'CANCELLED', reason: 'cancelled on request' };
 
+/** As a workflow counts it. DONE-OK alone says only that the payload ran to its end. */
+export const hasSucceeded = ({ state, exitCode }: { state: JobState; exitCode?: number | null }): boolean =>
+  state === 'DONE-OK' && exitCode === 0;
+
 const OUT_OF_TIME: Verdict = {
   state: 'DONE-FAILED',
   reason: 'the job reached its wall time limit; raise MaxWallTime',

@@ -9,6 +9,8 @@ export interface LimitSettings {
   readonly exceptions: readonly (Partial<Load> & { readonly dn: string })[];
 }
 
+type User = Pick<Identity, 'owner' | 'dn'>;
+
 const REMEDY = 'submit it again when some have ended, or cancel some';
 
 /** How much may be live at once, for one user and for the whole CE. */
@@ -23,22 +25,9 @@ export class Limits {
   }
 
   /** Throws unless there is room for one more job with this many GPUs. Exact within the write that adds the job. */
-  require({ owner, dn }: Pick<Identity, 'owner' | 'dn'>, gpus: number): void {
-    const { perUser } = this.settings;
-    const own = this.#exceptions.get(dn);
-    const maxJobs = own?.jobs ?? perUser.jobs ?? Infinity;
-    const maxGpus = own?.gpus ?? perUser.gpus ?? Infinity;
-
-    // Waiting would not help with these two, so they come before those where it does.
-    if (maxJobs === 0) throw new CremaError('forbidden', 'this site allows you no jobs; ask it for some');
-    if (gpus > maxGpus) {
-      const remedy = maxGpus > 0 ? 'lower GPUNumber, or use fewer nodes' : 'ask the site for some';
-      throw new CremaError(
-        'unsatisfiable',
-        `the job would hold ${some(gpus, 'GPU')}, and this site allows you ${maxGpus} at once; ${remedy}`,
-      );
-    }
-
+  require({ owner, dn }: User, gpus: number): void {
+    const { jobs: maxJobs, gpus: maxGpus } = this.#of(dn);
+    this.requirePossible(dn, gpus);
     const held = loadOf(this.db, owner);
     if (held.jobs >= maxJobs) {
       throw new CremaError(
@@ -59,6 +48,51 @@ export class Limits {
         `this CE is at its limit of ${some(this.settings.jobs, 'live job')}; try again later, or use another CE`,
       );
     }
+  }
+
+  /** Throws where waiting would not help. */
+  requirePossible(dn: string, gpus: number): void {
+    const { jobs: maxJobs, gpus: maxGpus } = this.#of(dn);
+    if (maxJobs === 0) throw new CremaError('forbidden', 'this site allows you no jobs; ask it for some');
+    if (gpus <= maxGpus) return;
+    const remedy = maxGpus > 0 ? 'lower GPUNumber, or use fewer nodes' : 'ask the site for some';
+    throw new CremaError(
+      'unsatisfiable',
+      `the job would hold ${some(gpus, 'GPU')}, and this site allows you ${maxGpus} at once; ${remedy}`,
+    );
+  }
+
+  /** Throws unless so many more jobs of a workflow, which has `inAll`, fit. Their GPUs count only from their start. */
+  requireMany({ owner, dn }: User, more: number, inAll = more): void {
+    this.requirePossible(dn, 0);
+    const [allowed, held] = [this.#of(dn).jobs, loadOf(this.db, owner).jobs];
+    const needs = `this workflow needs ${some(inAll, 'live job')}, with its parent`;
+    if (inAll > Math.min(allowed, this.settings.jobs)) {
+      const limit = Math.min(allowed, this.settings.jobs);
+      throw new CremaError('unsatisfiable', `${needs}, and this site allows you ${limit}; split it`);
+    }
+    if (held + more > allowed) {
+      const others = held - (inAll - more);
+      throw new CremaError(
+        'limit-reached',
+        `${needs}; you have ${others}, and this site allows you ${allowed}; ${REMEDY}`,
+      );
+    }
+    if (loadOf(this.db).jobs + more > this.settings.jobs)
+      throw new CremaError(
+        'not-accepting',
+        `${needs}, and this CE has no room for them; try again later, or use another CE`,
+      );
+  }
+
+  /** How many more GPUs a user's live jobs may have. */
+  gpusLeft({ owner, dn }: User): number {
+    return Math.max(0, this.#of(dn).gpus - loadOf(this.db, owner).gpus);
+  }
+
+  #of(dn: string): Load {
+    const [own, { perUser }] = [this.#exceptions.get(dn), this.settings];
+    return { jobs: own?.jobs ?? perUser.jobs ?? Infinity, gpus: own?.gpus ?? perUser.gpus ?? Infinity };
   }
 }
 

@@ -11,6 +11,8 @@ export interface JobFilter {
   readonly since?: number;
   readonly until?: number;
   readonly beforeSeq?: number;
+  /** Leaves out the nodes of workflows. */
+  readonly withoutNodes?: true;
 }
 
 type Conditions = Readonly<Partial<Record<keyof JobFilter, string>>>;
@@ -23,7 +25,11 @@ const OF_COHORT: Conditions = {
   cohort: 'id = :cohort',
 };
 
-const OF_JOB: Conditions = { since: 'createdAt >= :since', until: 'createdAt < :until' };
+const OF_JOB: Conditions = {
+  since: 'createdAt >= :since',
+  until: 'createdAt < :until',
+  withoutNodes: 'parent IS NULL',
+};
 
 const SPANNED = '(SELECT coalesce(max(lastSeq), 0) FROM spans)';
 

@@ -3,6 +3,7 @@ import type { Statement } from 'better-sqlite3';
 import type { Resources } from '../../blah/launch.js';
 import type { Language } from '../../jdl/language.js';
 import type { JobSpec } from '../../jdl/spec.js';
+import type { NodeInput, WorkflowKind } from '../../jdl/workflow/workflow.js';
 import { isFinal, JOB_STATES, type JobState } from '../jobs/states.js';
 import { Cohorts } from './cohorts.js';
 import type { Database } from './database.js';
@@ -36,11 +37,15 @@ export interface Job {
   readonly requestHash: string | null;
   /** Of the latest attempt. */
   readonly batchId: string | null;
+  /** Only the parent of a workflow has one. It never reaches the batch system. */
+  readonly kind: WorkflowKind | null;
+  /** For a node, its parent's `seq`. */
+  readonly parent: number | null;
 }
 
 /** What never changes about a job. */
 export interface Description {
-  /** The text as it was submitted, in `language`. */
+  /** The text as it was submitted, in `language`. A node has none of its own. */
   readonly jdl: string;
   readonly language?: Language;
   readonly spec: JobSpec;
@@ -48,18 +53,42 @@ export interface Description {
   readonly fqan?: string;
   readonly delegationId?: string;
   readonly startsOnUpload?: boolean;
+  /** Where a node's uploads come from. */
+  readonly borrowed?: readonly NodeInput[];
+  /** What a parent was submitted with, besides its JDL. */
+  readonly origin?: {
+    readonly file?: string;
+    readonly nodeFiles?: Readonly<Record<string, string>>;
+  };
+  /** What each run of a schedule is. */
+  readonly run?: Description;
 }
+
+/** A description as it is stored, with what the job's own row takes from it. */
+export interface Packed {
+  readonly json: string;
+  readonly fqan?: string;
+  readonly gpus: number;
+}
+
+export const pack = (description: Description): Packed => ({
+  json: JSON.stringify(description),
+  fqan: description.fqan,
+  gpus: gpusHeld(description.resources),
+});
 
 export type NewJob = Pick<
   Job,
   'owner' | 'dn' | 'vo' | 'account' | 'name' | 'queue' | 'warnings' | 'idempotencyKey' | 'requestHash'
->;
+> &
+  Partial<Pick<Job, 'kind' | 'parent'>>;
 
 /** In the order of `fromRow`. */
 const SELECT = `
   SELECT seq, id, owner, dn, vo, account, name, queue, state, warnings, idempotencyKey, requestHash,
     createdAt, updatedAt, endedAt, reason, exitCode,
-    (SELECT batchId FROM attempts WHERE job = seq ORDER BY number DESC LIMIT 1), cancelRequested, cancelCause, purged
+    (SELECT batchId FROM attempts WHERE job = seq ORDER BY number DESC LIMIT 1), cancelRequested, cancelCause, purged,
+    kind, parent
   FROM jobs`;
 
 const PAGE = 200;
@@ -113,11 +142,28 @@ export class Jobs {
       yield page.filter(({ isOpen }) => !isOpen);
   }
 
+  /** A node is kept as long as its parent, which may need its output again. The run of a schedule is not. */
   expired(endedBefore: number, registeredBefore: number, limit: number): Job[] {
+    const isFree = `parent IS NULL OR (SELECT kind FROM jobs AS up WHERE up.seq = jobs.parent) = 'schedule'`;
     return [
-      ...this.#select('endedAt < ? AND purged = 0 LIMIT ?', endedBefore, limit),
-      ...this.list({ states: ['REGISTERED'], until: registeredBefore }, limit),
+      ...this.#select(`endedAt < ? AND purged = 0 AND (${isFree}) LIMIT ?`, endedBefore, limit),
+      ...this.list({ states: ['REGISTERED'], until: registeredBefore, withoutNodes: true }, limit),
     ];
+  }
+
+  /** In pages, with the purged ones and those that a resubmission has replaced. */
+  *childrenOf({ seq }: Job, pageSize: number): Generator<Job[]> {
+    const next = 'parent = ? AND seq > ? ORDER BY seq LIMIT ?';
+    for (
+      let page, after = 0;
+      (page = this.#select(next, seq, after, pageSize)).length > 0;
+      after = page.at(-1)?.seq ?? Infinity
+    )
+      yield page;
+  }
+
+  parentOf({ parent }: Job): Job | undefined {
+    return parent === null ? undefined : this.bySeq(parent);
   }
 
   /** The purged jobs of a cohort, in pages. */
@@ -140,16 +186,28 @@ export class Jobs {
     return JSON.parse(row?.description ?? '') as Description;
   }
 
-  /** The hot path of a bulk submission: named parameters, or reading the row back, would each double its time. */
+  /** Likewise, for showing: a node gets its parent's text. */
+  wholeDescription(job: Job): Description {
+    const [description, parent] = [this.description(job), this.parentOf(job)];
+    return parent ? { ...description, jdl: this.description(parent).jdl } : description;
+  }
+
   insert(job: NewJob, description: Description, state: 'REGISTERED' | 'PENDING' = 'REGISTERED'): Job {
+    return this.insertPacked(job, pack(description), state);
+  }
+
+  /** The hot path of a bulk submission: named parameters, or reading the row back, would each double its time. */
+  insertPacked(job: NewJob, description: Packed, state: 'REGISTERED' | 'PENDING' = 'REGISTERED'): Job {
     const insert = this.db.sql(`
-      INSERT INTO jobs (id, cohort, owner, dn, vo, account, name, queue, gpus, state, warnings, createdAt, updatedAt, idempotencyKey, requestHash)
-      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING`);
+      INSERT INTO jobs (id, cohort, owner, dn, vo, account, name, queue, gpus, state, warnings, createdAt, updatedAt, idempotencyKey, requestHash, kind, parent)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING`);
     const { owner, dn, vo, account, name, queue, warnings, idempotencyKey, requestHash } = job;
-    const cohort = this.cohorts.idOf(job, description.fqan);
-    const [gpus, now] = [gpusHeld(description.resources), Date.now()];
+    const { kind = null, parent = null } = job;
+    // A parent is in no queue, and a node holds its GPUs only from its start.
+    const cohort = this.cohorts.idOf(kind ? { ...job, queue: '' } : job, description.fqan);
+    const [gpus, now] = [parent === null ? description.gpus : 0, Date.now()];
     const fixed = [cohort, owner, dn, vo, account, name, queue, gpus];
-    const rest = [state, JSON.stringify(warnings), now, now, idempotencyKey, requestHash];
+    const rest = [state, JSON.stringify(warnings), now, now, idempotencyKey, requestHash, kind, parent];
     let id, inserted;
     do {
       // CREAM's form of id, which scripts parse. It is short enough to collide now and then.
@@ -157,12 +215,12 @@ export class Jobs {
       inserted = insert.run(id, ...fixed, ...rest);
     } while (inserted.changes === 0);
     const seq = Number(inserted.lastInsertRowid);
-    this.db.sql('INSERT INTO descriptions VALUES (?, ?)').run(seq, JSON.stringify(description));
+    this.db.sql('INSERT INTO descriptions VALUES (?, ?)').run(seq, description.json);
     // prettier-ignore
     return {
       seq, id, owner, dn, vo, account, name, queue, state, warnings, idempotencyKey, requestHash,
       createdAt: now, updatedAt: now, endedAt: null, reason: null, exitCode: null, batchId: null,
-      cancelRequested: false, cancelCause: null, purged: false,
+      cancelRequested: false, cancelCause: null, purged: false, kind, parent,
     };
   }
 
@@ -184,8 +242,11 @@ export class Jobs {
     return job;
   }
 
-  remove(job: Job): void {
-    this.db.sql('DELETE FROM jobs WHERE seq = ?').run(job.seq);
+  /** A parent stays until its nodes have gone. */
+  remove({ seq }: Job): void {
+    this.db
+      .sql('DELETE FROM jobs WHERE seq = ? AND NOT EXISTS (SELECT 1 FROM jobs WHERE parent = ?)')
+      .run(seq, seq);
   }
 
   /** Drops what only removed jobs needed. */
@@ -200,6 +261,24 @@ export class Jobs {
       .sql<{ name: string; size: number }>('SELECT name, size FROM uploads WHERE job = ?')
       .all(job.seq);
     return new Map(rows.map(({ name, size }) => [name, size]));
+  }
+
+  /** Likewise, of those whose names begin so. */
+  uploadsUnder(job: Pick<Job, 'seq'>, prefix: string): Map<string, number> {
+    const select = 'SELECT name, size FROM uploads WHERE job = ? AND name >= ? AND name < ?';
+    return new Map(this.db.sql<[string, number]>(select).raw().all(job.seq, prefix, `${prefix}\u{10ffff}`));
+  }
+
+  /** Of all but these, without reading their names. */
+  uploadTotals(job: Job, except: readonly string[]): { files: number; bytes: number } {
+    const select = `SELECT count(*) AS files, total(size) AS bytes FROM uploads
+      WHERE job = ? AND name NOT IN (SELECT value FROM json_each(?))`;
+    return (
+      this.db.sql<{ files: number; bytes: number }>(select).get(job.seq, JSON.stringify(except)) ?? {
+        files: 0,
+        bytes: 0,
+      }
+    );
   }
 
   addUpload(job: Job, name: string, size: number): void {
@@ -219,12 +298,12 @@ function fromRow(row: readonly unknown[]): Job {
   // prettier-ignore
   const [
     seq, id, owner, dn, vo, account, name, queue, state, warnings, idempotencyKey, requestHash,
-    createdAt, updatedAt, endedAt, reason, exitCode, batchId, cancelRequested, cancelCause, purged,
+    createdAt, updatedAt, endedAt, reason, exitCode, batchId, cancelRequested, cancelCause, purged, kind, parent,
   ] = row;
   // prettier-ignore
   return {
     seq, id, owner, dn, vo, account, name, queue, state, warnings: JSON.parse(String(warnings)) as unknown,
     idempotencyKey, requestHash, createdAt, updatedAt, endedAt, reason, exitCode, batchId,
-    cancelRequested: cancelRequested === 1, cancelCause, purged: purged === 1,
+    cancelRequested: cancelRequested === 1, cancelCause, purged: purged === 1, kind, parent,
   } as Job;
 }

@@ -39,8 +39,11 @@ export const MIGRATIONS: readonly string[] = [
     updatedAt INTEGER NOT NULL,
     endedAt INTEGER,
     idempotencyKey TEXT,
-    requestHash TEXT
+    requestHash TEXT,
+    kind TEXT,
+    parent INTEGER
   ) STRICT;
+  CREATE INDEX jobs_by_parent ON jobs (parent) WHERE parent IS NOT NULL;
   CREATE INDEX jobs_by_cohort ON jobs (cohort, purged, state, seq);
   CREATE INDEX jobs_by_state ON jobs (state, purged, seq);
   CREATE INDEX jobs_by_end ON jobs (endedAt) WHERE endedAt IS NOT NULL AND purged = 0;
@@ -63,6 +66,69 @@ export const MIGRATIONS: readonly string[] = [
     UPDATE loads SET jobs = jobs - 1, gpus = gpus - old.gpus WHERE owner IN (old.owner, '');
     DELETE FROM loads WHERE owner = old.owner AND jobs = 0;
   END;
+
+  CREATE TRIGGER job_reopens AFTER UPDATE OF endedAt ON jobs WHEN old.endedAt IS NOT NULL AND new.endedAt IS NULL BEGIN
+    INSERT INTO loads VALUES (new.owner, 1, 0), ('', 1, 0) ON CONFLICT DO UPDATE SET jobs = jobs + 1;
+  END;
+  CREATE TRIGGER job_takes_gpus AFTER UPDATE OF gpus ON jobs WHEN new.endedAt IS NULL BEGIN
+    UPDATE loads SET gpus = gpus + new.gpus - old.gpus WHERE owner IN (new.owner, '');
+  END;
+
+  -- A workflow's parent is a job with a kind and no attempts. Each of its nodes has a place, and now one job.
+  CREATE TABLE workflows (
+    job INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+    isWhole INTEGER NOT NULL,
+    dueAt INTEGER,
+    workflow TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX workflows_by_due ON workflows (dueAt) WHERE dueAt IS NOT NULL;
+
+  CREATE TABLE nodes (
+    parent INTEGER NOT NULL,
+    place INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    job INTEGER NOT NULL UNIQUE REFERENCES jobs ON DELETE CASCADE,
+    gpus INTEGER NOT NULL,
+    stage TEXT NOT NULL,
+    awaited INTEGER NOT NULL,
+    cause TEXT,
+    isNews INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (parent, place),
+    UNIQUE (parent, name)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX nodes_by_stage ON nodes (parent, stage, place, gpus);
+  CREATE INDEX nodes_with_news ON nodes (parent, place) WHERE isNews;
+
+  CREATE TABLE dependencies (
+    parent INTEGER NOT NULL REFERENCES workflows ON DELETE CASCADE,
+    later INTEGER NOT NULL,
+    earlier INTEGER NOT NULL,
+    PRIMARY KEY (parent, later, earlier)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX dependencies_by_earlier ON dependencies (parent, earlier);
+
+  -- So that a status needs no scan. The purged runs of a schedule still count.
+  CREATE TABLE node_counts (
+    parent INTEGER NOT NULL REFERENCES workflows ON DELETE CASCADE,
+    stage TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    PRIMARY KEY (parent, stage)
+  ) STRICT, WITHOUT ROWID;
+  CREATE TRIGGER node_begins AFTER INSERT ON nodes BEGIN
+    INSERT INTO node_counts VALUES (new.parent, new.stage, 1) ON CONFLICT DO UPDATE SET count = count + 1;
+  END;
+  CREATE TRIGGER node_moves AFTER UPDATE OF stage ON nodes WHEN new.stage != old.stage BEGIN
+    UPDATE node_counts SET count = count - 1 WHERE parent = old.parent AND stage = old.stage;
+    INSERT INTO node_counts VALUES (new.parent, new.stage, 1) ON CONFLICT DO UPDATE SET count = count + 1;
+  END;
+
+  -- The names and patterns that a workflow's nodes want uploaded.
+  CREATE TABLE wanted_uploads (
+    job INTEGER NOT NULL REFERENCES workflows ON DELETE CASCADE,
+    isPattern INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (job, isPattern, name)
+  ) STRICT, WITHOUT ROWID;
 
   -- Apart from the jobs, so that reading a status never reads a large JDL.
   CREATE TABLE descriptions (

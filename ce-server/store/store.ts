@@ -6,7 +6,9 @@ import { Events } from './events.js';
 import { Jobs } from './jobs.js';
 import { Leases } from './leases.js';
 import { ServicePorts } from './service-ports.js';
+import { Nodes } from './nodes.js';
 import { Usage } from './usage.js';
+import { Workflows } from './workflows.js';
 
 /** `instance` is in every tag, `folderSalt` makes folder names unguessable, `inventory` is the last one read. */
 type MetaKey = 'instance' | 'folderSalt' | 'attemptKey' | 'inventory' | 'intake' | BackupKey;
@@ -24,6 +26,8 @@ export class Store {
   readonly delegations: Delegations;
   readonly usage: Usage;
   readonly servicePorts: ServicePorts;
+  readonly workflows: Workflows;
+  readonly nodes: Nodes;
 
   constructor(readonly db: Database) {
     this.jobs = new Jobs(db);
@@ -33,6 +37,8 @@ export class Store {
     this.delegations = new Delegations(db);
     this.usage = new Usage(db);
     this.servicePorts = new ServicePorts(db);
+    this.workflows = new Workflows(db);
+    this.nodes = new Nodes(db);
   }
 
   /** The attempts that the batch system has of an owner's live jobs, in pages between which the caller may pause. */

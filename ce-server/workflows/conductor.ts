@@ -1,0 +1,155 @@
+import type { Logger } from 'pino';
+import { messageOf } from '../../base/errors.js';
+import type { BanList } from '../../security/ban-list.js';
+import type { WorkflowSettings } from '../config/workflows.js';
+import type { DiskSpace } from '../disk-space.js';
+import { FairQueue } from '../jobs/fair-queue.js';
+import { type Folders, orAbsent } from '../jobs/folders.js';
+import type { Lifecycle } from '../jobs/lifecycle.js';
+import type { Retention } from '../jobs/retention.js';
+import type { Submitter } from '../jobs/submitter.js';
+import type { Tracker } from '../jobs/tracker.js';
+import type { Intake } from '../policy/intake.js';
+import type { Limits } from '../policy/limits.js';
+import type { Job } from '../store/jobs.js';
+import type { Store } from '../store/store.js';
+import { Ticker } from '../ticker.js';
+import { dropCopies } from './inputs.js';
+import type { Progress, Rules } from './step.js';
+
+export interface ConductorParts {
+  readonly store: Store;
+  readonly lifecycle: Lifecycle;
+  readonly submitter: Submitter;
+  readonly tracker: Tracker;
+  readonly retention: Retention;
+  readonly folders: Folders;
+  readonly limits: Limits;
+  readonly intake: Intake;
+  readonly space: DiskSpace;
+  readonly bans?: BanList;
+  readonly log: Logger;
+}
+
+const TICK_MS = 500;
+
+/** Keeps workflows moving: whenever a parent or a node has changed, or a run is due, it has a step taken. */
+export class Conductor {
+  readonly #rules: Rules;
+  readonly #ticker: Ticker;
+  /** Parents, by `seq`. Those in `#later` wait for the next tick. */
+  readonly #now = new Set<number>();
+  readonly #later = new Set<number>();
+  readonly #tidying = new FairQueue<number>((seq) => this.#tidy(seq), { inAll: 8, perOwner: 4 });
+  /** What an earlier server had left, before this one took any request. */
+  readonly #inherited: number[];
+  #state: 'stopped' | 'resting' | 'working' = 'stopped';
+
+  constructor(
+    private readonly parts: ConductorParts,
+    settings: WorkflowSettings,
+  ) {
+    const { store, lifecycle, limits, intake, space, log } = parts;
+    this.#rules = {
+      limits,
+      objectionTo(parent) {
+        if (!settings.schedules) return 'the site turned schedules off';
+        const { owner, dn } = parent;
+        const fqan = parts.bans?.size ? store.jobs.description(parent).fqan : undefined;
+        return parts.bans?.has({ owner, dn, fqans: fqan === undefined ? [] : [fqan] })
+          ? 'the site banned its owner'
+          : undefined;
+      },
+      requireRoom(parent) {
+        intake.require();
+        space.require();
+        limits.require(parent, 0);
+      },
+    };
+    this.#inherited = store.workflows.unfinished();
+    this.#ticker = new Ticker(
+      TICK_MS,
+      () => this.#tick(),
+      (error) => log.warn({ reason: messageOf(error) }, 'schedules could not be read'),
+    );
+    lifecycle.workflows.events.on('workflow', (seq) => this.#wake(seq));
+  }
+
+  start(): void {
+    this.#state = 'resting';
+    const { store, log } = this.parts;
+    const parents = this.#inherited.splice(0).flatMap((seq) => store.jobs.bySeq(seq) ?? []);
+    for (const { seq } of parents) this.#later.add(seq);
+    void this.#ticker.start();
+    // One that is not whole was never acknowledged.
+    const discardAll = async () => {
+      for (const parent of parents)
+        if (parent.purged || !store.workflows.isWhole(parent.seq)) await discard(this.parts, parent);
+    };
+    discardAll().catch((error: unknown) =>
+      log.warn({ reason: messageOf(error) }, 'workflow could not be removed'),
+    );
+  }
+
+  stop(): void {
+    this.#state = 'stopped';
+    this.#ticker.stop();
+  }
+
+  #tick(): void {
+    const due = [...this.#later, ...this.parts.store.workflows.due(Date.now())];
+    this.#later.clear();
+    for (const seq of due) this.#wake(seq);
+  }
+
+  #wake(seq: number): void {
+    (this.#state === 'stopped' ? this.#later : this.#now).add(seq);
+    if (this.#state !== 'resting') return;
+    this.#state = 'working';
+    // The change that woke it may be in a transaction that is still open.
+    setImmediate(() => void this.#work());
+  }
+
+  async #work(): Promise<void> {
+    while (this.#state === 'working' && this.#now.size > 0) {
+      const due = [...this.#now];
+      this.#now.clear();
+      await Promise.all(due.map((seq) => this.#advance(seq)));
+    }
+    if (this.#state === 'working') this.#state = 'resting';
+  }
+
+  async #advance(seq: number): Promise<void> {
+    const { lifecycle, log } = this.parts;
+    try {
+      const progress = await lifecycle.workflows.advance(seq, this.#rules);
+      if (progress && this.#state !== 'stopped') this.#follow(seq, progress);
+    } catch (error) {
+      log.warn({ seq, reason: messageOf(error) }, 'workflow could not go on');
+      this.#later.add(seq);
+    }
+  }
+
+  #follow(parent: number, { started, ended, isCancelling, again }: Progress): void {
+    const { submitter, tracker } = this.parts;
+    for (const job of started) submitter.enqueue(job);
+    for (const seq of ended) this.#tidying.add(String(parent), seq);
+    if (isCancelling) tracker.ticker.hurry();
+    if (again) (again === 'now' ? this.#now : this.#later).add(parent);
+  }
+
+  /** What cannot be removed now goes with the job's folder. */
+  async #tidy(seq: number): Promise<void> {
+    const job = this.#state === 'stopped' ? undefined : this.parts.store.jobs.bySeq(seq);
+    if (job && !job.purged) await dropCopies(this.parts, job).catch(() => undefined);
+  }
+}
+
+/** Removes a workflow that has not been started, or has been purged. */
+export async function discard(
+  { lifecycle, retention }: Pick<ConductorParts, 'lifecycle' | 'retention'>,
+  parent: Job,
+) {
+  const purged = await lifecycle.markPurged(parent).catch(orAbsent);
+  if (purged?.purged) await retention.remove(purged);
+}

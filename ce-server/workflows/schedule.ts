@@ -1,0 +1,72 @@
+import { CremaError } from '../../base/errors.js';
+import { nextTime } from '../../jdl/workflow/cron.js';
+import type { Job } from '../store/jobs.js';
+import type { Store } from '../store/store.js';
+import type { Schedule } from '../store/workflows.js';
+
+/** A restart costs no run, and after a longer stop none is made up for. */
+const GRACE_MS = 300_000;
+
+export interface ScheduleRules {
+  /** Why a schedule must end, if the site has a cause. */
+  readonly objectionTo: (parent: Job) => string | undefined;
+  /** Throws, as for a submission, if the site takes no job of this owner now. */
+  readonly requireRoom: (parent: Job) => void;
+}
+
+export interface Move {
+  readonly schedule: Schedule;
+  readonly dueAt: number | null;
+  readonly run?: boolean;
+  /** Why a run that was due is not made. */
+  readonly missed?: string;
+}
+
+export const timeOf = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+/, '');
+
+/** `undefined` if its delegation has been deleted. */
+export const expiryOf = ({ delegations }: Store, owner: string, { delegationId, expiresAt }: Schedule) =>
+  delegationId === undefined ? expiresAt : delegations.get(owner, delegationId)?.expiresAt;
+
+/** @param isBusy As many runs are live as may be. */
+export function nextMove(
+  store: Store,
+  parent: Job,
+  schedule: Schedule,
+  isBusy: boolean,
+  rules: ScheduleRules,
+): Move {
+  const now = Date.now();
+  const over = (end: string): Move => ({ schedule: { ...schedule, nextAt: null, end }, dueAt: null });
+  const expiresAt = expiryOf(store, parent.owner, schedule);
+  const objection = parent.cancelRequested ? 'it was cancelled' : rules.objectionTo(parent);
+  if (objection !== undefined) return over(objection);
+  if (expiresAt === undefined) return over(`delegation ${schedule.delegationId ?? ''} was deleted`);
+  if (expiresAt <= now) return over(`its credential expired, at ${timeOf(expiresAt)}`);
+
+  const at = schedule.nextAt ?? now;
+  if (at > now) return { schedule, dueAt: Math.min(at, expiresAt) };
+  const isLate = now - at > GRACE_MS || at <= (schedule.restoredAt ?? 0);
+  const cause = isLate
+    ? 'the CE was not serving this job then'
+    : isBusy
+      ? 'an earlier run had not ended'
+      : refusalOf(parent, rules);
+  const nextAt = nextTime(schedule.cron);
+  return {
+    schedule: { ...schedule, nextAt, missed: schedule.missed + Number(cause !== undefined) },
+    dueAt: Math.min(nextAt, expiresAt),
+    run: cause === undefined,
+    missed: cause && `the run of ${timeOf(at)} was missed: ${cause}`,
+  };
+}
+
+function refusalOf(parent: Job, { requireRoom }: ScheduleRules): string | undefined {
+  try {
+    requireRoom(parent);
+    return undefined;
+  } catch (error) {
+    if (error instanceof CremaError) return error.message;
+    throw error;
+  }
+}
