@@ -120,7 +120,7 @@ const firstPart = (path: string) => path.replace(/\/.*/s, '');
 /** One queue and VO at a time, so that the caller may pause. It counts entries of an index, and only those of live jobs. */
 export function* gridJobsOf(db: Database): Generator<GridJobs[]> {
   const groups = db.sql<{ queue: string; vo: string | null; ids: string }>(
-    'SELECT queue, vo, json_group_array(id) AS ids FROM cohorts GROUP BY queue, vo',
+    "SELECT queue, vo, json_group_array(id) AS ids FROM cohorts WHERE queue != '' GROUP BY queue, vo",
   );
   const counts = db.sql<{ state: JobState; count: number }>(
     `SELECT value AS state, (SELECT count(*) FROM jobs INDEXED BY jobs_by_cohort

@@ -153,7 +153,7 @@ async function start(
   const requests = new Drain();
   await using('https.listen', () => https.listen(config.https.listen, requests.watching(app)));
 
-  for (const part of [services.submitter, services.renewer, services.retention]) {
+  for (const part of [services.submitter, services.conductor, services.renewer, services.retention]) {
     onStop(() => void part.stop());
     part.start();
   }

@@ -33,6 +33,8 @@ import { PoolAccounts } from './pool-accounts.js';
 import { StoredOutbox } from './store/outbox.js';
 import type { Store } from './store/store.js';
 import { UsageService } from './usage-service.js';
+import { Conductor } from './workflows/conductor.js';
+import { WorkflowService } from './workflows/service.js';
 
 interface Foundations extends BatchSystem {
   readonly store: Store;
@@ -96,10 +98,13 @@ export function createServices(config: Config, foundations: Foundations) {
   });
   const sandboxes = new SandboxService({ ...parts, gridftp: config.gridftp });
   const retention = new Retention(parts, config.retention, accounting.publish && new StoredOutbox(store.db));
-  const jobs = new JobService({ ...parts, submitter, tracker, sandboxes, retention });
+  const workflows = new WorkflowService({ ...parts, retention }, config.workflows);
+  const jobs = new JobService({ ...parts, submitter, tracker, sandboxes, retention, workflows });
   const { delegations, space } = parts;
   return {
     jobs,
+    workflows,
+    conductor: new Conductor({ ...parts, submitter, tracker, retention }, config.workflows),
     sandboxes,
     wrappers: new WrapperService({ ...parts, launches, tracker }),
     connections: new ConnectService({ ...parts, launches }, config.services),

@@ -41,7 +41,7 @@ export interface RegistrarParts extends PlacementParts {
   readonly intake: Intake;
   readonly limits: Limits;
   readonly space: DiskSpace;
-  readonly workflows?: Pick<WorkflowService, 'register'>;
+  readonly workflows: Pick<WorkflowService, 'register'>;
 }
 
 type Request = Pick<Job, 'idempotencyKey' | 'requestHash'>;
@@ -81,12 +81,11 @@ function create(
   space.require();
   const { owner, dn, vo = null, fqans } = identity;
   const parsed =
-    language === 'jdl' && submission.mayBeWorkflow && workflows
+    language === 'jdl' && submission.mayBeWorkflow
       ? parseJobOrWorkflow(jdl, { file })
       : parseDescription(jdl, { file, language });
-  if (isWorkflow(parsed) && workflows) return workflows.register(identity, parsed, submission, { account, ...request });
+  if (isWorkflow(parsed)) return workflows.register(identity, parsed, submission, { account, ...request });
 
-  if (isWorkflow(parsed)) throw new CremaError('internal', 'this CE has no workflow service');
   const delegationId = submission.delegationId ?? parsed.delegationId;
   const { spec, queue, resources, ...placed } = place(parts, identity, parsed, submission, delegationId);
   const warnings = [...parsed.warnings.map(formatDiagnostic), ...placed.warnings];

@@ -55,6 +55,7 @@ export const ACTIONS: Table = {
     details: { ...onJob, ...quiet },
     list: quiet,
   },
+  workflows: { resubmit: onJob, nodes: { ...onJob, ...quiet } },
   sandboxes: {
     upload: { ...onFile, done: (bytes) => ({ bytes }) },
     openOutput: onFile,
