@@ -39,6 +39,8 @@ export interface Capabilities {
   readonly features?: {
     /** `native`: the back end runs the wrapper inside the job's image, and no runtime is started. */
     readonly containers?: 'native';
+    /** The batch system assigns no devices, so the wrapper claims them, and only on the job's first node. */
+    readonly claimsDevices?: boolean;
     /** Why not, and what would work. */
     readonly refused?: Readonly<Partial<Record<'software' | 'mpi' | 'service', string>>>;
   };

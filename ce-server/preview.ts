@@ -25,8 +25,11 @@ export async function previewScript(
           sandboxDir: '/SANDBOX-DIR',
         }
       : site;
-  const { adapter, cluster, siteControl } = await openBatchSystem(config, warn);
+  const batch = await openBatchSystem(config, warn);
+  const { adapter, cluster, siteControl } = batch;
+  const features = siteFeatures(config, batch);
   if (config === site) await cluster.refresh();
+  if (spec.modules ?? spec.condaEnvironment) await features.installed.refresh();
 
   const offers =
     config === site ? cluster.offers : [imaginaryOffer(queueName ?? spec.queue ?? '', spec.resources)];
@@ -34,7 +37,6 @@ export async function previewScript(
   const asked = termsOf(spec.ceRequirements).flatMap(({ means }) => means?.software ?? []);
   const named = (spec.runtimeEnvironments ?? []).map(({ name }) => name);
   const { runtimeEnvironments } = config.site;
-  const features = siteFeatures(config, adapter.capabilities);
   const vo = spec.virtualOrganisation;
   const { queue, resources, warnings, ...placed } = admit(
     parsed,

@@ -13,6 +13,7 @@ import type { BatchSystem } from './batch-system.js';
 import { scoreOf } from './config/benchmark.js';
 import { runtimeEnvironmentNames } from './config/runtime-environments.js';
 import type { Config } from './config/schema.js';
+import type { SiteFeatures } from './features/features.js';
 import type { JobState } from './jobs/states.js';
 import type { Database } from './store/database.js';
 
@@ -35,7 +36,9 @@ export class Publisher {
 
   constructor(
     private readonly config: Config,
-    private readonly batch: Pick<BatchSystem, 'adapter' | 'catalogue' | 'cluster'>,
+    private readonly batch: Pick<BatchSystem, 'adapter' | 'catalogue' | 'cluster'> & {
+      readonly features: Pick<SiteFeatures, 'offer'>;
+    },
     private readonly onProblem: (message: string) => void,
   ) {
     const { site, https, ldap, lrms, accounting } = config;
@@ -59,12 +62,12 @@ export class Publisher {
   }
 
   tree(known: Pick<SiteStatus, 'access' | 'gridJobs' | 'isDraining'>): Entry[] {
-    const { adapter, cluster } = this.batch;
+    const { adapter, cluster, features } = this.batch;
     // A VO whose tokens are taken needs no VOMS server.
     const byToken = this.config.tokens.issuers.map(({ vo }) => vo);
     const access = known.access && { ...known.access, vos: [...new Set([...known.access.vos, ...byToken])] };
     return (this.#tree = buildTree(
-      { ...this.#info, capabilities: adapter.capabilities },
+      { ...this.#info, capabilities: adapter.capabilities, features: features.offer() },
       { ...cluster.status, ...known, access, flavours: this.#currentFlavours() },
       this.#tree,
     ));

@@ -17,6 +17,7 @@ import { openBatchSystem } from './batch-system.js';
 import type { Cluster } from './cluster.js';
 import type { LoadedConfig } from './config/load.js';
 import { Drain } from './drain.js';
+import { siteFeatures } from './features/features.js';
 import { closedFolderOf, makeSandboxDir, makeStateDir } from './folders-setup.js';
 import { createGate } from './gate-setup.js';
 import { HttpsListener } from './https.js';
@@ -25,6 +26,7 @@ import { auditor } from './policy/audit.js';
 import { AuditLog } from './policy/audit-log.js';
 import { accessOf, gridJobsOf, Publisher } from './publisher.js';
 import { createServices } from './services.js';
+import { softwareRefresher } from './software/refresher.js';
 import { Database } from './store/database.js';
 import { Store } from './store/store.js';
 import { Ticker } from './ticker.js';
@@ -112,11 +114,12 @@ async function start(
   onStop(() => batch.accounts.close());
   onStop(() => batch.adapter.close?.());
   batch.adapter.recover?.();
-  const services = createServices(config, { ...batch, store, trust, bans, hostKey: https, log });
+  const features = siteFeatures(config, batch);
+  const services = createServices(config, { ...batch, features, store, trust, bans, hostKey: https, log });
   mapfile.leaseFrom(services.pools);
 
   const ldap = new LdapServer({ onProblem });
-  const publisher = new Publisher(config, batch, onProblem);
+  const publisher = new Publisher(config, { ...batch, features }, onProblem);
   await using('cloud.flavours', () => publisher.loadFlavours());
   let access = accessOf(mapfile, config.trust.vomsdir);
   const publish = async () => {
@@ -127,6 +130,9 @@ async function start(
   const firstReadings = [
     every(config.ldap.refreshSeconds * 1000, refresh),
     every(WATCH_MS, () => services.space.measure()),
+    ...(config.software
+      ? [every(WATCH_MS, softwareRefresher(features.installed, config.software, publish, onProblem))]
+      : []),
   ];
   await Promise.race([Promise.all(firstReadings), sleep(FIRST_INVENTORY_MS, undefined, { ref: false })]);
   void every(WATCH_MS, () => https.refresh());

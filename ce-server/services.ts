@@ -8,7 +8,7 @@ import type { BatchSystem } from './batch-system.js';
 import type { Config } from './config/schema.js';
 import { DelegationService } from './delegation-service.js';
 import { DiskSpace } from './disk-space.js';
-import { siteFeatures } from './features/features.js';
+import type { Feature } from './features/feature.js';
 import { blahLogger } from './jobs/blah-log.js';
 import { ConnectService } from './jobs/connect-service.js';
 import { EpilogLogs } from './jobs/epilog-logs.js';
@@ -39,6 +39,7 @@ import { WorkflowService } from './workflows/service.js';
 interface Foundations extends BatchSystem {
   readonly store: Store;
   readonly trust: TrustStore;
+  readonly features: Feature;
   readonly bans?: BanList;
   readonly hostKey: { readonly publicKeyHash: string };
   readonly log: Logger;
@@ -64,7 +65,6 @@ export function createServices(config: Config, foundations: Foundations) {
     ),
     folders: new Folders(accounts, config.sandboxDir, store.meta('folderSalt')),
     delegations: new DelegationService(store, trust, foundations.bans),
-    features: siteFeatures(config, foundations.adapter.capabilities),
     intake: new Intake(store),
     limits: new Limits(store.db, config.limits),
     space: new DiskSpace(config, sandbox.reserveMiB * MiB),

@@ -25,6 +25,7 @@ export function sgeCapabilities(options: SgeOptions, latestCell?: () => Cell | u
       MaxWallTime: { how: '`-l h_rt`' },
     },
     gpuModes: ['default'],
+    features: { claimsDevices: true },
     programs: ['qsub', 'qstat', 'qdel', 'qhold', 'qrls', 'qmod', 'qconf'],
     siteDirective: { prefix: '#$ ', pattern: /^#\$\s/ },
     misfit(resources, queue) {

@@ -35,6 +35,7 @@ const MAUI: Capabilities = {
     WholeNodes: { how: "`-W x='NACCESSPOLICY:SINGLEJOB'`" },
   },
   gpuModes: ['default'],
+  features: { claimsDevices: true },
   misfit: perTaskMisfit,
 };
 

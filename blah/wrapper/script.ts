@@ -8,7 +8,7 @@ import { mpiPart } from './mpi.js';
 import type { WrapperPart } from './part.js';
 import { type RemoteFiles, remoteFilesOf } from './remote.js';
 import { servicePart } from './service.js';
-import { softwarePart } from './software.js';
+import { softwarePart, USE_SOFTWARE } from './software.js';
 import { call, orReturn, quote, read } from './text.js';
 
 const COMMON = ['wrapper', 'signals', 'programs', 'outputs', 'call', 'proxy'].map(read).join('\n');
@@ -78,7 +78,7 @@ function variablesOf(launch: Launch, dialect: Dialect): WrapperPart['variables']
 }
 
 function functionsOf(
-  { job, inputs, site, environments, staging, retry }: Launch,
+  { job, inputs, site, environments, software, staging, retry }: Launch,
   remote: RemoteFiles | undefined,
 ): WrapperPart['functions'] {
   const outputs = job.outputs.flatMap(({ path, destination }) => {
@@ -92,7 +92,7 @@ function functionsOf(
   const earlier = staging && retry?.earlier?.names.map((name) => orReturn(call('earlier_output', [name])));
   return {
     each_site_command: (site?.commands ?? []).map((line) => orReturn(call('site_command', [line]))),
-    environment: job.environment.map(exportLine),
+    environment: [...(software ? [USE_SOFTWARE] : []), ...job.environment.map(exportLine)],
     each_input: [
       ...[...folders].map((folder) => call('input_folder', [folder])),
       ...inputs.map((name) => call('input', [name])),

@@ -1,10 +1,36 @@
 import type { Launch } from '../launch.js';
 import type { WrapperPart } from './part.js';
+import { call, orReturn, read } from './text.js';
+
+/** How a host gets the `module` command. */
+export interface ModuleSystem {
+  readonly init?: string;
+  readonly paths: readonly string[];
+}
 
 export interface SoftwareLaunch {
-  readonly modules: readonly string[];
+  readonly modules?: ModuleSystem & { readonly names: readonly string[] };
+  readonly conda?: { readonly name: string; readonly prefix: string };
 }
 
-export function softwarePart(_launch: Launch): WrapperPart | undefined {
-  return undefined;
+const [SOFTWARE, LOADER] = [read('software'), read('loader')];
+
+/** A script that runs these functions of loader.sh, until one fails. It is for bash, where there is one. */
+export function loaderScript(system: ModuleSystem | undefined, steps: readonly string[]): string {
+  const start = system && call('init_modules', [system.init ?? '', ...system.paths.toReversed()]);
+  return [LOADER, ...[...(start ? [start] : []), ...steps].map((step) => `${step} || exit`)].join('\n');
 }
+
+export function softwarePart({ software }: Launch): WrapperPart | undefined {
+  if (!software) return undefined;
+  const { modules, conda } = software;
+  const steps = [
+    ...(modules?.names ?? []).map((name) => call('load_module', [name])),
+    ...(conda ? [call('activate', [conda.name, conda.prefix])] : []),
+    'crema_print_exports',
+  ];
+  return { variables: { loader: loaderScript(modules, steps) }, shell: SOFTWARE };
+}
+
+/** The first line of `crema_environment`: a job's own variables can build on its modules'. */
+export const USE_SOFTWARE = orReturn('eval "$crema_software"');

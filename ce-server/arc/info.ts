@@ -2,6 +2,7 @@
 import { CremaError } from '../../base/errors.js';
 import type { Offer } from '../../blah/placement/offer.js';
 import type { Entry } from '../../infoprovider/glue/entry.js';
+import { isInstalledApplication } from '../../infoprovider/glue/features.js';
 import { type GlueClass, glueClasses } from '../../infoprovider/glue/schema.js';
 import type { Addresses } from '../addresses.js';
 import type { Fields } from './document.js';
@@ -85,7 +86,12 @@ function infoOf(tree: readonly Entry[], offers: readonly Offer[], { url, hostnam
           MainMemorySize: undefined,
         })),
       },
-      ApplicationEnvironments: { ApplicationEnvironment: all('ApplicationEnvironment').map(applicationOf) },
+      ApplicationEnvironments: {
+        // ADL and xRSL cannot ask for modules.
+        ApplicationEnvironment: all('ApplicationEnvironment')
+          .filter((one) => !isInstalledApplication(one))
+          .map(applicationOf),
+      },
     },
   };
   const Name = valueOf(service, 'ServiceAdminDomainForeignKey');

@@ -1,17 +1,52 @@
+import { CremaError } from '../../base/errors.js';
 import type { Capabilities } from '../../blah/capabilities.js';
+import { checkMpi, type MpiOffer } from '../../blah/placement/mpi.js';
 import { Refusal } from '../../blah/placement/offer.js';
-import type { JobSpec } from '../../jdl/spec.js';
+import type { MpiOptions } from '../config/mpi.js';
 import type { Config } from '../config/schema.js';
 import type { Feature } from './feature.js';
 
-export function mpiFeature(_options: Config['mpi'], _capabilities: Capabilities): Feature {
+type Site = Pick<Config, 'mpi' | 'software' | 'lrms'>;
+
+export function mpiOffer({ mpi, lrms }: Site, { features }: Capabilities): MpiOffer | undefined {
+  if (!mpi || features?.refused?.mpi !== undefined) return undefined;
+  return { isOneNodeOnly: !lrms.sharedFileSystem, claimsDevices: features?.claimsDevices };
+}
+
+/** The launcher and its arguments, with placeholders. It throws if the configuration contradicts itself. */
+export function launcherOf(
+  { launcher, options, command, modules }: MpiOptions,
+  { lrms: { type }, software }: Site,
+): string[] {
+  if (modules[0] && !software?.modules)
+    throw new CremaError('invalid-config', 'mpi.modules needs software.modules, which may be {}');
+  if (command) return [...command, ...options];
+  const isSlurm = type === 'slurm';
+  if ((launcher ?? (isSlurm ? 'srun' : 'mpirun')) === 'srun') {
+    if (!isSlurm)
+      throw new CremaError('invalid-config', `mpi.launcher srun is Slurm's, and cannot run under ${type}`);
+    // Otherwise the ranks of a job would wait for one that has died, until their time is up.
+    return ['srun', '--ntasks={ranks}', '--nodes={nodes}', '--kill-on-bad-exit=1', '--input=0', ...options];
+  }
+  return [
+    ...['mpirun', '-np', '{ranks}'],
+    // Open MPI is often built to know no other batch system, and would then crowd the ranks on the first node.
+    ...(isSlurm ? [] : ['--hostfile', '{hostfile}']),
+    // It would bind every job on a node to the same first cores.
+    ...(options.some((option) => /^--?bind-to/.test(option)) ? [] : ['--bind-to', 'none']),
+    ...options,
+  ];
+}
+
+export function mpiFeature(site: Site, capabilities: Capabilities): Feature {
+  const command = site.mpi ? launcherOf(site.mpi, site) : [];
+  const [offer, reason] = [mpiOffer(site, capabilities), capabilities.features?.refused?.mpi];
   return {
-    provide({ spec }) {
-      if (spec.isMpi) throw new Refusal('JobType', 'JobType is not enabled at this site');
-      return {};
+    provide({ spec, resources }) {
+      if (!spec.isMpi) return {};
+      if (reason !== undefined) throw new Refusal('JobType', `JobType "MPI" cannot be given here: ${reason}`);
+      checkMpi(resources, offer);
+      return { mpi: { command } };
     },
   };
 }
-
-/** The configuration of a site that has what this job asks for, for a preview. */
-export const mpiFor = (_spec: JobSpec): unknown => undefined;

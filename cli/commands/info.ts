@@ -31,6 +31,7 @@ async function treeOf(configFile: string) {
   const { loadConfig } = await import('../../ce-server/config/load.js');
   const { openBatchSystem } = await import('../../ce-server/batch-system.js');
   const { accessOf, gridJobsOf, Publisher } = await import('../../ce-server/publisher.js');
+  const { siteFeatures } = await import('../../ce-server/features/features.js');
   const { Intake } = await import('../../ce-server/policy/intake.js');
   const { Database } = await import('../../ce-server/store/database.js');
   const { Store } = await import('../../ce-server/store/store.js');
@@ -40,6 +41,8 @@ async function treeOf(configFile: string) {
   await batch.cluster.refresh();
   const { problem } = batch.cluster.status;
   if (problem !== undefined) warn(problem);
+  const features = siteFeatures(config, batch);
+  for (const each of await features.installed.refresh()) warn(each);
 
   const access = orWithout('VOs and policies', () =>
     accessOf(new GridMapfile(config.users.gridMapfile), config.trust.vomsdir),
@@ -57,7 +60,7 @@ async function treeOf(configFile: string) {
       db.close();
     }
   });
-  return new Publisher(config, batch, warn).tree({ access, ...known });
+  return new Publisher(config, { ...batch, features }, warn).tree({ access, ...known });
 }
 
 function orWithout<T>(what: string, read: () => T): T | undefined {

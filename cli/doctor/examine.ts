@@ -7,9 +7,11 @@ import { failure, type Finding, Halt, ok } from './finding.js';
 import { checkSandboxDir, checkStateDir } from './folders.js';
 import { checkGpus } from './gpus.js';
 import { checkHostCertificate } from './host-certificate.js';
+import { checkMpi } from './mpi.js';
 import { checkPorts } from './ports.js';
 import { checkSiteControl } from './site-control.js';
 import { Site } from './site.js';
+import { checkSoftware } from './software.js';
 import { checkTestJob, type TestJobOrder } from './test-job.js';
 import { checkBans, checkTokens } from './tokens.js';
 import { checkCas, checkCrls, checkVomsdir } from './trust.js';
@@ -26,6 +28,8 @@ export const CHECKS = {
   accounts: checkAccounts,
   sudo: checkSudo,
   'site-control': checkSiteControl,
+  software: checkSoftware,
+  mpi: checkMpi,
   'state-dir': checkStateDir,
   'sandbox-dir': checkSandboxDir,
   cas: checkCas,

@@ -2,6 +2,7 @@
 import { withInterfaces } from '../../accelerators/interfaces.js';
 import { MiB } from '../../base/units.js';
 import type { Ad, Value } from '../../jdl/classad/values.js';
+import { installedNames } from '../../infoprovider/glue/features.js';
 import { glueClasses, type Syntax } from '../../infoprovider/glue/schema.js';
 import { Entity } from './directory.js';
 import { type Candidate, mebibytes, tagsOf } from './offer.js';
@@ -44,13 +45,17 @@ const benchmark =
       'BenchmarkValue',
     );
 /** Crema's tags are its queues', which may share nodes; and a top BDII drops applications. */
-const software: Getter = ({ offer, stock, isCrema }, { applications }) =>
+const software = ({ offer, stock, isCrema }: Candidate, { applications }: Node) =>
   isCrema
     ? withInterfaces(
         offer.policy.software ?? [],
         stock.map(({ model }) => model),
       )
     : tagsOf(applications);
+const applicationNames: Getter = (queue, node) => [
+  ...software(queue, node),
+  ...installedNames(queue.features),
+];
 /** Crema makes no estimates, but a queue with free slots and nobody waiting needs none. */
 const waitingTime: Getter = (queue) =>
   whole(queue.share.number('ComputingShareEstimatedAverageWaitingTime')) ??
@@ -110,7 +115,7 @@ const LOWER_NAMES = new Map(Object.entries(NAMES).map(([name, meaning]) => [name
 
 /** GLUE 2 attributes that are not simply read from an entry. */
 const DERIVED = new Map<string, Getter>([
-  ['applicationenvironmentappname', software],
+  ['applicationenvironmentappname', applicationNames],
   ['computingshareestimatedaveragewaitingtime', waitingTime],
   ['sharepolicy', rules],
   ['endpointpolicy', rules],

@@ -1,5 +1,6 @@
 // Whether a queue can run a job, and how well.
 import type { AcceleratorModel } from '../../accelerators/model.js';
+import { checkFeatures } from '../../blah/placement/features.js';
 import { gpuChoices, modelsMeant } from '../../blah/placement/gpus.js';
 import { countOn, Misfit, Refusal, sameModel } from '../../blah/placement/offer.js';
 import { placeWith } from '../../blah/placement/requirements.js';
@@ -44,6 +45,7 @@ export function match(
       capabilities: capabilitiesOf(queue),
       hasHook: queue.manager.otherInfo.SiteHook[0],
     }));
+    checkFeatures(job.spec, resources, queue.features);
   } catch (error) {
     if (error instanceof Refusal) return error.message;
     throw error;

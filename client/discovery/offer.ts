@@ -3,7 +3,9 @@
 import type { AcceleratorModel, AcceleratorType } from '../../accelerators/model.js';
 import { MiB } from '../../base/units.js';
 import { type Capabilities, RESOURCE_ATTRIBUTES } from '../../blah/capabilities.js';
+import type { FeatureOffer } from '../../blah/placement/features.js';
 import { countOn, type NodeKind, type Offer, sameModel } from '../../blah/placement/offer.js';
+import { readFeatures } from '../../infoprovider/glue/features.js';
 import type { OtherInfo } from '../../infoprovider/glue/other-info.js';
 import type { GpuMode } from '../../jdl/spec.js';
 import type { Entity } from './directory.js';
@@ -26,6 +28,7 @@ export interface Candidate extends PublishedQueue {
   readonly offer: Offer;
   readonly nodes: readonly (Environment & { readonly kind: NodeKind })[];
   readonly stock: readonly Stock[];
+  readonly features: FeatureOffer;
 }
 
 /** GLUE's MB is 10^6 bytes, and so fine enough to give back a whole number of MiB. */
@@ -59,6 +62,8 @@ export function withOffer(queue: PublishedQueue): Candidate {
     ...queue,
     nodes,
     stock,
+    // Another product would ignore the attributes that ask for these.
+    features: isCrema ? readFeatures(manager.otherInfo) : {},
     offer: {
       queue: {
         name: queue.name,

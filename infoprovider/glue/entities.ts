@@ -3,6 +3,7 @@
 import type { Inventory, WorkerNode } from '../../blah/inventory.js';
 import { CAPABILITIES, endpointIds } from './endpoints.js';
 import type { GlueValues } from './entry.js';
+import { writeFeatures } from './features.js';
 import { addUp, jobAttributes } from './job-counts.js';
 import type { NodeKind } from './node-kinds.js';
 import { writeOtherInfo } from './other-info.js';
@@ -43,6 +44,7 @@ export function manager(
         GPUMode: site.capabilities?.gpuModes ?? [],
         RefusedAttribute: attributes.filter(([, support]) => 'refused' in support).map(([name]) => name),
         SiteHook: [site.hasHook],
+        ...writeFeatures(site.features ?? {}),
       }),
     },
     Manager: {

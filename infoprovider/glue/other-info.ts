@@ -41,6 +41,12 @@ const KEYS = {
   RefusedAttribute: 'text',
   /** The site's own program takes the terms of CERequirements that the CE does not know. */
   SiteHook: 'flag',
+  /** One for each that the site has enabled and its back end can give: see features.ts. */
+  Feature: 'text',
+  /** A name for Modules. A top BDII drops the ApplicationEnvironments, which have them too. */
+  Module: 'text',
+  CondaEnvironment: 'text',
+  MPILimits: { isOneNodeOnly: 'flag', claimsDevices: 'flag' },
 
   /** On an ExecutionEnvironment or a cloud flavour, one for each model. */
   Accelerator: { ...MODEL, perNode: 'number', virtualization: 'text' },

@@ -1,6 +1,7 @@
 import type { Flavour } from '../../accelerators/flavours.js';
 import type { Capabilities } from '../../blah/capabilities.js';
 import type { Inventory, WorkerNode } from '../../blah/inventory.js';
+import type { FeatureOffer } from '../../blah/placement/features.js';
 import type { QueuePolicy } from '../../blah/placement/offer.js';
 
 /** What the configuration says about a CE. */
@@ -25,6 +26,7 @@ export interface SiteInfo {
   readonly environments?: readonly { readonly name: string; readonly needsGpu: boolean }[];
   readonly policies?: ReadonlyMap<string, QueuePolicy>;
   readonly capabilities?: Pick<Capabilities, 'attributes' | 'gpuModes'>;
+  readonly features?: FeatureOffer;
   readonly hasHook?: boolean;
   /** Of one core: `value`, or a node's own where they differ. */
   readonly benchmark?: {

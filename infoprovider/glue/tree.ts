@@ -6,6 +6,7 @@ import { endpoints } from './endpoints.js';
 import { manager, service } from './entities.js';
 import { type Entry, glueEntry, type GlueValues } from './entry.js';
 import { acceleratorEnvironment, benchmark, executionEnvironment } from './environments.js';
+import { installedApplications } from './features.js';
 import { glue1Tree } from './glue1.js';
 import { idPart } from './ids.js';
 import { nodeKinds } from './node-kinds.js';
@@ -53,6 +54,7 @@ export function buildTree(info: SiteInfo, status: SiteStatus, previous: readonly
     for (const device of kind.devices) add(ce, acceleratorEnvironment(kind, device));
   }
   for (const application of software) add(ce, applicationEnvironment(site, application));
+  for (const application of installedApplications(site)) add(ce, application);
   if (status.flavours) {
     const openStack = cloud(site, status.flavours);
     const parent = add(group.dn, openStack.service);

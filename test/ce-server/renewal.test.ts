@@ -12,7 +12,11 @@ it('keeps unchanged entries for five minutes, and leaves them ten for the BDIIs'
     tokens: { issuers: [] },
   };
   const cluster = {};
-  const publisher = new Publisher(config, { adapter: {}, cluster }, () => {});
+  const publisher = new Publisher(
+    config,
+    { adapter: {}, cluster, features: { offer: () => ({}) } },
+    () => {},
+  );
   const shareAt = (seconds) => {
     cluster.status = { inventory, now: now + seconds * 1000 };
     return publisher.tree({}).find(({ attributes }) => attributes.GLUE2ShareID);

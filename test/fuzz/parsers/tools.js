@@ -4,6 +4,7 @@ import { parseQueryGpu } from '../../../dist/accelerators/nvidia-smi/query-gpu.j
 import { readServers } from '../../../dist/accelerators/servers.js';
 import { readToolOutput } from '../../../dist/accelerators/tool-output.js';
 import { attribute } from '../../../dist/accounting/attribution/node.js';
+import { parseModuleList } from '../../../dist/ce-server/software/module-list.js';
 import { ofBytes, ofText } from './kinds.js';
 
 const ACCOUNTED = `# note
@@ -47,6 +48,7 @@ export const TOOLS = {
   "nvidia-smi's list of GPUs": ofText(parseQueryGpu, STATES),
   "rocm-smi's JSON": ofBytes(readToolOutput, ROCM),
   "the GPU sampler's log": ofText((text) => attribute(text, { gpus: 1, knowsProcesses: true }), LOG),
+  'the list of modules': ofText(parseModuleList, '/sw:\na/\na/1.0(default:new) <L>\nb(@a/1.0)\n'),
   "OpenStack's flavours": ofText(
     (text) => readFlavours(text, new Catalogue(), () => {}),
     JSON.stringify({ flavors: [FLAVOUR] }),
