@@ -82,15 +82,17 @@ crema_prepare_mpi() {
 }
 
 # On TERM a launcher kills its ranks at once. So at the end of the wall time it is left alone, and rank.sh tells them.
-crema_tell_programs() {
-  if [ -n "$crema_was_told" ]; then
-    return 0
-  elif [ "$crema_interrupted" = timed-out ] && [ -z "$crema_exit" ] && [ -n "$(ls "${crema_mpi:-}/times" 2>/dev/null)" ]; then
+crema_on_alarm() {
+  crema_woken=yes
+  if [ -n "${crema_rang:-}" ]; then
+    crema_signal_programs KILL
+  elif [ -z "$crema_interrupted$crema_exit" ] && [ -n "$(ls "$crema_folder/mpi/times" 2>/dev/null)" ]; then
+    crema_interrupt timed-out yes
     echo end >"$crema_mpi/end"
   else
-    crema_signal_programs TERM
+    crema_interrupt timed-out
   fi
-  crema_was_told=yes
+  crema_rang=yes
 }
 
 # Most ranks are started by the batch system's daemons, so that the wrapper's own `times` misses them.

@@ -22,8 +22,14 @@ crema_watch() {
     sleep "${crema_pause:-10}" &
     wait $!
   done
-  # shellcheck disable=SC2046 # Parents come first, or a script would take the end of its program for its own.
-  kill -s TERM $(crema_list_descendants $$)
+  # Parents come first, or a script would take the end of its program for its own.
+  crema_all=$(crema_list_descendants $$) crema_inside=''
+  # Of a container, only what is inside: the runtime's helpers would take the image away from under it.
+  for crema_each in $crema_all; do
+    ! grep -qsF "CREMA_MARK=${crema_mark}in:" "/proc/$crema_each/environ" || crema_inside="$crema_inside $crema_each"
+  done
+  # shellcheck disable=SC2086
+  kill -s TERM ${crema_inside:-$crema_all}
 }
 
 cd "$crema_work" && crema_times=$(mktemp "$crema_mpi/times/XXXXXXXXXX") || exit 125

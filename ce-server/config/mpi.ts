@@ -34,7 +34,7 @@ export const mpiSchema = z
   })
   .refine(({ launcher, command }) => !(launcher && command), {
     path: ['command'],
-    message: 'takes the place of launcher; remove one of them',
+    error: 'takes the place of launcher; remove one of them',
   })
   .optional();
 

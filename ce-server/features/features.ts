@@ -1,3 +1,4 @@
+import { RUNTIMES } from '../../blah/containers/runtimes.js';
 import type { FeatureOffer } from '../../blah/placement/features.js';
 import type { JobSpec } from '../../jdl/spec.js';
 import type { BatchSystem } from '../batch-system.js';
@@ -28,6 +29,7 @@ export function siteFeatures(
     mpiFeature(config, capabilities),
     serviceFeature(config.services, capabilities),
   ];
+  const { containers } = config;
   const { refused = {} } = capabilities.features ?? {};
   const { modules, conda } = refused.software === undefined ? installed : {};
   return {
@@ -37,7 +39,11 @@ export function siteFeatures(
       modules: modules && (modules.latest ?? []),
       condaEnvironments: conda && [...(conda.latest?.keys() ?? [])],
       mpi: mpiOffer(config, capabilities),
-      containers: config.containers !== undefined,
+      containers: containers && {
+        isRequired: containers.required,
+        hasDefaultImage: containers.defaultImage !== undefined,
+        isDetached: RUNTIMES[containers.runtime].isDetached,
+      },
       services: config.services !== undefined && refused.service === undefined,
       workflows: config.workflows !== undefined,
     }),

@@ -15,15 +15,17 @@ export function writeFeatures({ modules, condaEnvironments: conda, ...others }: 
     Module: modules ?? [],
     CondaEnvironment: conda ?? [],
     MPILimits: [others.mpi],
+    ContainerRules: [others.containers],
   };
 }
 
-export function readFeatures({ Feature, Module, CondaEnvironment, MPILimits }: OtherInfo): FeatureOffer {
+export function readFeatures(info: OtherInfo): FeatureOffer {
+  const { Feature, Module, CondaEnvironment, MPILimits, ContainerRules } = info;
   return {
     modules: Feature.includes('modules') ? Module : undefined,
     condaEnvironments: Feature.includes('conda') ? CondaEnvironment : undefined,
     mpi: Feature.includes('mpi') ? (MPILimits[0] ?? {}) : undefined,
-    containers: Feature.includes('containers'),
+    containers: Feature.includes('containers') ? (ContainerRules[0] ?? {}) : undefined,
     services: Feature.includes('services'),
     workflows: Feature.includes('workflows'),
   };

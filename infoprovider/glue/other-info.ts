@@ -46,6 +46,7 @@ const KEYS = {
   /** A name for Modules. A top BDII drops the ApplicationEnvironments, which have them too. */
   Module: 'text',
   CondaEnvironment: 'text',
+  ContainerRules: { isRequired: 'flag', hasDefaultImage: 'flag', isDetached: 'flag' },
   MPILimits: { isOneNodeOnly: 'flag', claimsDevices: 'flag' },
 
   /** On an ExecutionEnvironment or a cloud flavour, one for each model. */

@@ -52,6 +52,7 @@ async function verdict(attributes, { features: ofBackEnd, ...config }) {
   return refusal;
 }
 
+const IMAGE = 'ContainerImage = "docker://debian";';
 const TWO = 'JobType = "MPI"; HostNumber = 2;';
 const unshared = { mpi: {}, lrms: { type: 'slurm', sharedFileSystem: false } };
 const claiming = { mpi: {}, features: { claimsDevices: true } };
@@ -69,6 +70,9 @@ describe('the CE and discovery', () => {
     [`${TWO} GPUNumber = 1; WholeNodes = true;`, claiming],
     ['JobType = "MPI"; GPUNumber = 2;', claiming],
     ['Service = true;', { services: {} }],
+    [IMAGE, { containers: { required: true } }],
+    ['', { containers: { required: true, defaultImage: 'debian' } }],
+    [`${IMAGE} JobType = "MPI"; Modules = "R";`, { containers: {}, mpi: {}, software }],
   ])('take %s', async (attributes, site) => {
     expect(await verdict(attributes, site)).toBeUndefined();
   });
@@ -99,7 +103,11 @@ describe('the CE and discovery', () => {
       /cannot run on 2 nodes here, since they share no file system/,
     ],
     [`${TWO} GPUNumber = 1;`, claiming, /add WholeNodes = true/],
-    ['ContainerImage = "docker://debian";', {}, /ContainerImage is not enabled/],
+    [IMAGE, {}, /ContainerImage is not enabled/],
+    ['', { containers: { required: true } }, /ContainerImage is missing/],
+    [`${IMAGE} JobType = "MPI";`, { containers: { runtime: 'docker' }, mpi: {} }, /cannot start its ranks/],
+    [`${IMAGE} Modules = "R";`, { containers: {}, software }, /a container does not see/],
+    [`${IMAGE} CondaEnvironment = "pytorch";`, { containers: {}, software }, /a container does not see/],
     ['Service = true;', {}, /Service is not enabled/],
     ['Service = true;', refusing, /Service cannot be given here/],
   ])('refuse %s (%#)', async (attributes, site, message) => {
