@@ -61,6 +61,14 @@ export default defineConfig(
       ],
     },
   },
+  {
+    // The Kubernetes client declares its JSON objects as classes.
+    files: ['blah/kubernetes/*.ts'],
+    rules: {
+      '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
+      '@typescript-eslint/no-misused-spread': 'off',
+    },
+  },
   { files: ['test/**/*.ts'], extends: [ts.configs.recommended] },
   Object.entries(layers).map(([folder, allowed]) => importRule(folder, allowed)),
 );

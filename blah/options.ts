@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { directives, path, seconds, text, word } from '../base/settings.js';
 import { HTCONDOR_OPTIONS } from './htcondor/options.js';
+import { KUBERNETES_OPTIONS } from './kubernetes/options.js';
 import { LOCAL_OPTIONS } from './local/options.js';
 import { LSF_OPTIONS } from './lsf/options.js';
 import { PBSPRO_OPTIONS } from './pbspro/options.js';
@@ -52,6 +53,7 @@ export const lrmsSchema = z.discriminatedUnion('type', [
   section('torque', TORQUE_OPTIONS),
   section('pbspro', PBSPRO_OPTIONS),
   section('lsf', LSF_OPTIONS),
+  section('kubernetes', KUBERNETES_OPTIONS),
   section('local', LOCAL_OPTIONS),
 ]);
 

@@ -16,6 +16,8 @@ export async function createAdapter(options: BatchOptions, context: AdapterConte
       return (await import('./pbspro/adapter.js')).PbsproAdapter.create(options, context);
     case 'lsf':
       return (await import('./lsf/adapter.js')).LsfAdapter.create(options, context);
+    case 'kubernetes':
+      return new (await import('./kubernetes/adapter.js')).KubernetesAdapter(options, context);
     case 'local':
       return (await import('./local/adapter.js')).LocalAdapter.create(options, context);
   }

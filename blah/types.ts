@@ -1,5 +1,14 @@
 /** The batch systems. Apart from the registry, so that naming them loads no adapter. */
-export const BATCH_TYPES = ['slurm', 'htcondor', 'sge', 'torque', 'pbspro', 'lsf', 'local'] as const;
+export const BATCH_TYPES = [
+  'slurm',
+  'htcondor',
+  'sge',
+  'torque',
+  'pbspro',
+  'lsf',
+  'kubernetes',
+  'local',
+] as const;
 
 export type BatchType = (typeof BATCH_TYPES)[number];
 

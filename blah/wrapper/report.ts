@@ -27,8 +27,9 @@ export interface WrapperResult {
 
 export type WrapperReport = WrapperResult | { readonly outcome: 'started'; readonly batchId: string };
 
+/** A number and what follows it, or the name of a Job in Kubernetes. */
 export function isBatchId(text: string): boolean {
-  return /^\d[\w.-]{0,99}$/.test(text);
+  return /^(\d|crema-)[\w.-]{0,99}$/.test(text);
 }
 
 /** Gives `undefined` for anything but a whole report. */

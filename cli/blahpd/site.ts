@@ -34,7 +34,8 @@ export function siteOf(settings: Settings): Site {
 }
 
 function typeOf(gridType: string, configured?: BatchType): BatchType {
-  const offered = configured ? [configured] : BATCH_TYPES;
+  // Pods get their files over HTTPS, which takes a CE.
+  const offered = configured ? [configured] : BATCH_TYPES.filter((type) => type !== 'kubernetes');
   const [type, other] = offered.filter((each) => isNameOf(each, gridType));
   if (type === undefined) {
     const asked = JSON.stringify(gridType.slice(0, 80));

@@ -10,6 +10,14 @@ import { note, print, warn } from '../terminal.js';
 
 const GRID = '/etc/grid-security';
 
+/** A pod sees no folder of the CE's. */
+const nextFor = (lrms: string): string =>
+  ({
+    local: '',
+    kubernetes:
+      ", apply Crema's conf/kubernetes/rbac.yaml, and set lrms.kubeconfig to that account's credentials",
+  })[lrms] ?? ', and sandboxDir to a folder that the worker nodes share';
+
 const configuration = (
   lrms: string,
 ) => `# Paths are relative to this file. docs/configuration.md has every key.
@@ -37,7 +45,7 @@ const SUDOERS_HEAD = `# Lets the CE's account act as the accounts of the group g
 
 /**
  * The programs that give a batch system away. Three of them have a qsub, and Slurm can imitate qsub, pbsnodes and
- * bsub. HTCondor is last, since it is often there only to bring grid jobs to another system.
+ * bsub. HTCondor is often there only to bring grid jobs to another system, and kubectl for any number of reasons.
  */
 const SIGNS: Record<Exclude<BatchType, 'local'>, { has: readonly string[]; lacks?: string }> = {
   slurm: { has: ['sbatch'] },
@@ -46,12 +54,15 @@ const SIGNS: Record<Exclude<BatchType, 'local'>, { has: readonly string[]; lacks
   torque: { has: ['qsub', 'qmgr'], lacks: 'pbs_rstat' },
   sge: { has: ['qsub', 'qconf'] },
   htcondor: { has: ['condor_submit'] },
+  kubernetes: { has: ['kubectl'] },
 };
 
 function detect(): string {
   const [first, ...others] = Object.entries(SIGNS)
     .filter(([, { has, lacks }]) => has.every(isInPath) && (lacks === undefined || !isInPath(lacks)))
     .map(([type]) => type);
+  // A pod has no need of kubectl.
+  if (first === undefined && process.env.KUBERNETES_SERVICE_HOST) return 'kubernetes';
   if (first === undefined)
     warn('no batch system is in PATH, so jobs will run on this machine; --lrms chooses another');
   else if (others.length > 0)
@@ -87,7 +98,7 @@ export const init = new Command('init')
       (name) => !existsSync(join(GRID, name)),
     );
     const steps = [
-      `set site.name in ${configFile}${lrms === 'local' ? '' : ', and sandboxDir to a folder that the worker nodes share'}`,
+      `set site.name in ${configFile}${nextFor(lrms)}`,
       ...(missing.length > 0 ? [`provide ${missing.join(', ')} in ${GRID}, or change their paths`] : []),
       `if jobs run under other accounts than the server's, install ${ruleFile} as /etc/sudoers.d/crema`,
       `crema doctor -c ${configFile}`,

@@ -12,7 +12,7 @@ const JOBS = Array.from({ length: 150_000 }, (_, i) => ({
   batchId: String(4_000_000_000 + i),
 }));
 
-describe.each(BATCH_TYPES.filter((type) => type !== 'local'))(
+describe.each(BATCH_TYPES.filter((type) => type !== 'local' && type !== 'kubernetes'))(
   '%s, with 150,000 jobs of 10,000 accounts',
   (type) => {
     let adapter;

@@ -19,14 +19,17 @@ describe('conf/', () => {
     expect(loadConfig(join(root, `conf/${type}.yaml`)).config.lrms.type).toBe(type),
   );
 
-  it.each(['slurm', 'local'])('has examples in the comments of %s.yaml that load too', (type) => {
-    const file = join(scratch(), 'crema.yaml');
-    writeFileSync(
-      file,
-      readFileSync(join(root, `conf/${type}.yaml`), 'utf8').replace(/^( *)# (?=\w+: )/gm, '$1'),
-    );
-    expect(loadConfig(file).config.accounting.benchmark.value).toBe(15.5);
-  });
+  it.each(['slurm', 'kubernetes', 'local'])(
+    'has examples in the comments of %s.yaml that load too',
+    (type) => {
+      const file = join(scratch(), 'crema.yaml');
+      writeFileSync(
+        file,
+        readFileSync(join(root, `conf/${type}.yaml`), 'utf8').replace(/^( *)# (?=\w+: )/gm, '$1'),
+      );
+      expect(loadConfig(file).config.accounting.benchmark.value).toBe(15.5);
+    },
+  );
 });
 
 describe('crema init', () => {
@@ -43,11 +46,19 @@ describe('crema init', () => {
     torque: 'qsub qstat qmgr pbsnodes',
     pbspro: 'qsub qstat qmgr pbsnodes pbs_rstat',
     lsf: 'bsub bjobs bhosts',
+    kubernetes: 'kubectl',
   };
 
   it.each(BATCH_TYPES.filter((type) => type !== 'local'))('knows %s by its programs', async (type) =>
     expect(await init(CLIENTS[type])).toEqual([type, undefined]),
   );
+
+  it('knows that it runs in a pod', async () => {
+    const env = { PATH: scratch(), KUBERNETES_SERVICE_HOST: '127.0.0.1' };
+    const { stdout, stderr } = await crema(['init', join(scratch(), 'site')], { env });
+    expect(loadConfig(stdout.trim()).config.lrms.type).toBe('kubernetes');
+    expect(stderr).toContain('conf/kubernetes/rbac.yaml');
+  });
 
   it('says when it finds none or several, and takes the one that it is told', async () => {
     const both = `${CLIENTS.htcondor} ${CLIENTS.torque}`;

@@ -6,12 +6,38 @@ import { expect, it, onTestFinished } from 'vitest';
 import { openBatchSystem } from '../../ce-server/batch-system.js';
 import { loadConfig } from '../../ce-server/config/load.js';
 import { ACCOUNT, eventually, gate, sharedFolder, shellJob } from '../support/ce.js';
+import { useFaults } from '../support/faults.js';
 import { BOTH_K20 } from './life.js';
 
 const once = (action) => {
   let done;
   return () => (done ??= Promise.resolve(action()));
 };
+
+const SPOILT = {
+  fails: 'echo "Socket timed out" >&2; exit 1',
+  isHtml: 'echo "<html>Bad Gateway</html>"; exit',
+  isCut: '"$real" "$@" | head -c 25; exit',
+};
+
+/** The faults of a batch system that is driven by commands. Each ends with its test. */
+export function useCommandFaults({ submit, status }) {
+  const { path, set, mend } = useFaults([submit, status]);
+  return {
+    path,
+    spoilStatus: (how) => (how ? set(status, SPOILT[how]) : mend(status)),
+    // These two add a line to a file for each submit.
+    loseSubmitAnswers: (file) => set(submit, `"$real" "$@" >/dev/null && echo x >>${file}; kill -9 $$`),
+    delaySubmits: (file) => set(submit, `echo x >>${file}; sleep 1`),
+    /** Gives the function that tells how many queries there have been. */
+    counter(runner) {
+      const query = runner.query.bind(runner);
+      let commands = 0;
+      runner.query = (command) => (commands++, query(command));
+      return () => commands;
+    },
+  };
+}
 
 export function faultsOfController(ce, lab, faults) {
   const statusOf = ({ id }) => ce.client().status(id);
@@ -69,19 +95,19 @@ export function faultsOfController(ce, lab, faults) {
   it('logs a status that it cannot read, and changes no state', async () => {
     const { wait, open } = gate();
     const job = await ce.reaches(await ce.submit(shellJob(`${wait}; echo ran`)), 'REALLY-RUNNING');
-    const outputs = {
-      'echo "Socket timed out" >&2; exit 1': /poll failed/,
-      'echo "<html>Bad Gateway</html>"; exit': /unknown form.*poll failed/,
-      '"$real" "$@" | head -c 25; exit': /unknown form.*poll failed/,
+    const complaints = {
+      fails: /poll failed/,
+      isHtml: /unknown form.*poll failed/,
+      isCut: /unknown form.*poll failed/,
     };
-    for (const [fault, complaint] of Object.entries(outputs)) {
-      faults.set(lab.commands.status, fault);
+    for (const [fault, complaint] of Object.entries(complaints)) {
+      faults.spoilStatus(fault);
       await sleep(300);
       const logged = ce.log.length;
       await eventually(() => expect(ce.log.slice(logged)).toMatch(complaint));
       expect((await statusOf(job)).state).toBe('REALLY-RUNNING');
     }
-    faults.mend(lab.commands.status);
+    faults.spoilStatus(undefined);
     open();
     await expectRanOnce(job);
   });
@@ -91,7 +117,7 @@ export function faultsOfController(ce, lab, faults) {
     const { wait, open } = gate();
     const first = await ce.reaches(await ce.submit(shellJob(wait, BOTH_K20)), 'REALLY-RUNNING');
     const submits = join(sharedFolder(), 'submits');
-    faults.set(lab.commands.submit, `"$real" "$@" >/dev/null && echo x >>${submits}; kill -9 $$`);
+    faults.loseSubmitAnswers(submits);
     const job = await ce.reaches(await ce.submit(shellJob('echo ran', BOTH_K20)), 'IDLE');
     open();
     await ce.finish(first);
@@ -101,7 +127,7 @@ export function faultsOfController(ce, lab, faults) {
 
   it('adopts a job whose submit was in flight when the server was killed', async () => {
     const submits = join(sharedFolder(), 'submits');
-    faults.set(lab.commands.submit, `echo x >>${submits}; sleep 1`);
+    faults.delaySubmits(submits);
     const job = await ce.submit(shellJob('echo ran'));
     await eventually(() => expect(existsSync(submits)).toBe(true));
     await ce.stop('SIGKILL');
@@ -112,12 +138,16 @@ export function faultsOfController(ce, lab, faults) {
 
   it('polls 10,000 jobs with as many commands as 10', async () => {
     const { adapter, runner, accounts } = await openBatchSystem(loadConfig(ce.configFile).config, () => {});
-    onTestFinished(() => accounts.close());
+    onTestFinished(() => (accounts.close(), adapter.close?.()));
     Object.assign(runner.env, ce.env);
-    const query = runner.query.bind(runner);
+    const count = faults.counter(runner);
+    // The server's own requests would be counted too.
+    if (!lab.commands) {
+      await ce.stop();
+      onTestFinished(() => ce.start());
+    }
     const commandsFor = async (length) => {
-      let commands = 0;
-      runner.query = (command) => (commands++, query(command));
+      const before = count();
       const jobs = Array.from({ length }, (_, i) => ({
         tag: `crema_0a1b2c3d_${i}_1`,
         account: ACCOUNT,
@@ -125,7 +155,7 @@ export function faultsOfController(ce, lab, faults) {
         submitTime: Math.floor(Date.now() / 1000),
       }));
       expect([await adapter.poll(jobs), (await adapter.history(jobs)) ?? []]).toEqual([[], []]);
-      return commands;
+      return count() - before;
     };
     const few = await commandsFor(10);
     expect(few).toBeGreaterThan(0);

@@ -41,7 +41,8 @@ export function life(ce, lab) {
     ]);
     await eventually(() => {
       const left = readdirSync(join(ce.folderOf(job), 'attempt-1'));
-      expect(left.filter((name) => ['proxy.pem', 'callback', 'work'].includes(name))).toEqual([]);
+      const gone = ['proxy.pem', 'callback', ...(lab.lrms.sharedFileSystem === false ? [] : ['work'])];
+      expect(left.filter((name) => gone.includes(name))).toEqual([]);
     });
   });
 
@@ -130,7 +131,7 @@ export function life(ce, lab) {
     const [early, late] = [gate(), gate()];
     const counted = (name, script, more) => shellJob(`umask 0; echo x >>${runs}/${name}; ${script}`, more);
     const jobs = {
-      endsMeanwhile: await ce.submit(counted('endsMeanwhile', `${early.wait}; exit 7`)),
+      endsMeanwhile: await ce.submit(counted('endsMeanwhile', `${early.wait}; : >${runs}/ended; exit 7`)),
       running: await ce.submit(counted('running', late.wait, BOTH_K20)),
     };
     await Promise.all(Object.values(jobs).map((job) => ce.reaches(job, 'REALLY-RUNNING')));
@@ -157,9 +158,12 @@ export function life(ce, lab) {
     await sleep(50);
     await ce.stop('SIGKILL');
     early.open();
-    await eventually(() =>
-      expect(existsSync(join(ce.folderOf(jobs.endsMeanwhile), 'attempt-1/result'))).toBe(true),
-    );
+    // With no shared folder to leave its result in, a wrapper waits for the CE.
+    const ended =
+      lab.lrms.sharedFileSystem === false
+        ? join(runs, 'ended')
+        : join(ce.folderOf(jobs.endsMeanwhile), 'attempt-1/result');
+    await eventually(() => expect(existsSync(ended)).toBe(true));
     await ce.start();
 
     expect(await ce.finish(jobs.endsMeanwhile)).toMatchObject({ state: 'DONE-OK', exitCode: 7 });

@@ -5,7 +5,7 @@ import { eventually, gate, shellJob } from '../support/ce.js';
 import { retries, timeLimit } from './endings.js';
 import { awkwardBytes } from './life.js';
 
-export function staging(ce, lab) {
+export function transfers(ce) {
   it('brings inputs and proxy to a folder on the node, shows live output, returns files, and cleans up', async () => {
     const { wait, open } = gate();
     const script = `pwd; ${wait}; grep -c BEGIN.CERT $X509_USER_PROXY; mkdir d; cat a >d/a.x; echo hidden >.b.x; : >empty.x`;
@@ -32,7 +32,10 @@ export function staging(ce, lab) {
     await ce.start();
     expect(await ce.finish(job)).toMatchObject({ state: 'DONE-OK', exitCode: 3, files: { out: 'ran\n' } });
   });
+}
 
+export function staging(ce, lab) {
+  transfers(ce);
   awkwardBytes(ce);
   timeLimit(ce);
   if (lab.evict) retries(ce, lab);

@@ -11,6 +11,7 @@
 //   k20Devices           what CUDA_VISIBLE_DEVICES is for a job with both K20m, as a pattern
 //   k20Address           the address of the K20m's node as a pattern, unless it is this machine's
 //   commands             { submit, status }: two programs, which tests wrap to make them fail
+//   faults               in place of `commands`, where there are none: the like of `useCommandFaults` in faults.ts
 //   outage()             stops the controller, and gives the function that brings it back
 //   fillQueue()          has the batch system turn jobs away for now, and gives the function that ends that
 //   evict(batchId)       takes a running job's node from it, by preemption or by a failure
@@ -21,17 +22,16 @@
 // A back end with no controller leaves out `commands` and all that follows it.
 import { describe } from 'vitest';
 import { useCe } from '../support/ce.js';
-import { useFaults } from '../support/faults.js';
 import { SERVICES } from '../support/service.js';
 import { checkup } from './checkup.js';
 import { endings } from './endings.js';
-import { faultsOfController } from './faults.js';
+import { faultsOfController, useCommandFaults } from './faults.js';
 import { information } from './information.js';
 import { life } from './life.js';
 import { requests } from './requests.js';
 import { services } from './services.js';
 import { siteControl } from './site-control.js';
-import { staging } from './staging.js';
+import { staging, transfers } from './staging.js';
 
 /** A CE in front of a lab, for the enclosing suite. */
 export function useCeOn(lab, { lrms, path, ...config } = {}) {
@@ -51,22 +51,25 @@ export function useCeOn(lab, { lrms, path, ...config } = {}) {
 }
 
 export function conformance(lab) {
+  const isAlwaysStaged = lab.lrms.sharedFileSystem === false;
   describe('conformance', () => {
-    const faults = useFaults(Object.values(lab.commands ?? {}));
-    const ce = useCeOn(lab, { path: faults.path });
+    const faults = lab.commands ? useCommandFaults(lab.commands) : lab.faults;
+    const ce = useCeOn(lab, { path: faults?.path });
     checkup(ce);
     information(ce);
     life(ce, lab);
     endings(ce, lab);
     requests(ce, lab);
     services(ce, lab);
-    if (lab.commands) faultsOfController(ce, lab, faults);
+    if (isAlwaysStaged) transfers(ce);
+    if (faults) faultsOfController(ce, lab, faults);
   });
-  describe('conformance, with no shared file system', () => {
-    const ce = useCeOn(lab, { lrms: { sharedFileSystem: false } });
-    checkup(ce);
-    staging(ce, lab);
-  });
-  if (lab.commands)
+  if (!isAlwaysStaged)
+    describe('conformance, with no shared file system', () => {
+      const ce = useCeOn(lab, { lrms: { sharedFileSystem: false } });
+      checkup(ce);
+      staging(ce, lab);
+    });
+  if (lab.site)
     describe('conformance, under site control', () => siteControl(lab, (more) => useCeOn(lab, more)));
 }

@@ -2,11 +2,12 @@
 // Plain JavaScript on the build, since bench/parsers.js runs the same.
 import { BATCH } from './parsers/batch.js';
 import { DESCRIPTIONS } from './parsers/descriptions.js';
+import { KUBERNETES } from './parsers/kubernetes.js';
 import { PROTOCOLS } from './parsers/protocols.js';
 import { SECURITY } from './parsers/security.js';
 import { TOOLS } from './parsers/tools.js';
 
-export const PARSERS = { ...DESCRIPTIONS, ...PROTOCOLS, ...SECURITY, ...BATCH, ...TOOLS };
+export const PARSERS = { ...DESCRIPTIONS, ...PROTOCOLS, ...SECURITY, ...BATCH, ...KUBERNETES, ...TOOLS };
 
 /** What has a meaning in some grammar, or in JavaScript. */
 export const WORDS = [
