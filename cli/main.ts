@@ -19,6 +19,7 @@ import { output } from './commands/output.js';
 import { proxy } from './commands/proxy.js';
 import { purge } from './commands/purge.js';
 import { restore } from './commands/restore.js';
+import { resubmit } from './commands/resubmit.js';
 import { serve } from './commands/serve.js';
 import { status } from './commands/status.js';
 import { submit } from './commands/submit.js';
@@ -29,7 +30,21 @@ import { examples } from './options.js';
 import { clearProgress } from './terminal.js';
 
 const GROUPS = {
-  'Jobs:': [discover, submit, status, wait, output, logs, connect, list, cancel, suspend, resume, purge],
+  'Jobs:': [
+    discover,
+    submit,
+    status,
+    wait,
+    output,
+    logs,
+    connect,
+    list,
+    cancel,
+    suspend,
+    resume,
+    resubmit,
+    purge,
+  ],
   'Files and credentials:': [jdl, proxy, delegate],
   'Sites:': [demo, init, doctor, serve, backup, restore, info, usage],
 };

@@ -20,14 +20,14 @@ export interface ClientOptions extends CredentialOptions, TransportOptions {
 
 interface TransferOptions {
   readonly onProgress?: OnProgress;
-  /** How many files move at the same time. By default 1. */
+  /** How many files move at the same time. By default 1, and 8 of a workflow's inputs. */
   readonly filesAtOnce?: number;
 }
 
 export interface SubmitOptions extends TransferOptions {
   /** The JDL's name in messages. */
   readonly file?: string;
-  /** Where relative input files are looked for, in order. By default the working directory. */
+  /** Where relative input files, and the files of a workflow's nodes, are looked for, in order. By default the working directory. */
   readonly folders?: readonly string[];
   /** Overrides the queue of the CE id and of the JDL. */
   readonly queue?: string;
@@ -85,20 +85,16 @@ export class Client {
   async submit(jdl: string, options: SubmitOptions = {}): Promise<api.JobStatus> {
     const { file, folders = ['.'], queue = this.#address.queue, idempotencyKey, onProgress } = options;
     // Loaded here, so that the other commands start without the JDL parser.
-    const [{ loadAndParse }, { findInputs }] = await Promise.all([
-      import('../jdl/language.js'),
-      import('./inputs.js'),
-    ]);
-    const inputs = findInputs((await loadAndParse(jdl, { file })).spec.inputs, folders);
-    const delegationId =
-      options.delegation === false ? undefined : (options.delegation ?? (await this.#ownDelegation()));
+    const { inputs, nodeFiles } = await (await import('./preparation.js')).prepare(jdl, file, folders);
+    const delegationId = await this.#delegationFor(options);
 
-    const json: api.Submission = { jdl, file, queue, batchSystem: this.#address.batchSystem, delegationId };
+    const { batchSystem } = this.#address;
+    const json: api.Submission = { jdl, file, queue, batchSystem, delegationId, nodeFiles };
     const key = idempotencyKey ?? randomUUID();
     const job = await this.#register(json, key);
     if (job.state !== 'REGISTERED') return job;
     try {
-      await atOnce(options.filesAtOnce ?? 1, inputs, (input) =>
+      await atOnce(options.filesAtOnce ?? (nodeFiles ? 8 : 1), inputs, (input) =>
         upload(this.#transport, this.#path(job.id), input, onProgress),
       );
     } catch (error) {
@@ -131,6 +127,25 @@ export class Client {
       .events;
   }
 
+  /** The nodes of a workflow, fetched a page at a time. None comes before one that it waits for. */
+  async *nodes(id: string): AsyncGenerator<api.JobNode> {
+    for (let cursor: string | null | undefined; cursor !== null;) {
+      const page: api.NodePage = await this.#transport.json({
+        path: `${this.#path(id)}/nodes`,
+        query: { cursor, limit: 1000 },
+      });
+      yield* page.nodes;
+      cursor = page.next;
+    }
+  }
+
+  /** Runs the nodes of a compound job again that have not succeeded. The job keeps its id, and can be waited for again. */
+  async resubmitFailed(id: string, options: Pick<SubmitOptions, 'delegation'> = {}): Promise<api.JobStatus> {
+    const json = { failed: true, delegationId: await this.#delegationFor(options) };
+    const headers = { 'Idempotency-Key': randomUUID() };
+    return this.#transport.json({ method: 'POST', path: `${this.#path(id)}/resubmit`, json, headers });
+  }
+
   /** Newest first, fetched a page at a time. */
   async *list({ states, ...filter }: ListFilter = {}): AsyncGenerator<api.JobStatus> {
     for (let cursor: string | null | undefined; cursor !== null;) {
@@ -155,7 +170,9 @@ export class Client {
     for await (const event of reconnecting(open, signal)) {
       after = event.seq;
       onEvent?.(event);
-      if (FINAL_STATES.includes(event.state)) return this.status(id);
+      // A compound job may have been resubmitted since.
+      const status = FINAL_STATES.includes(event.state) ? await this.status(id) : undefined;
+      if (status && FINAL_STATES.includes(status.state)) return status;
     }
     throw new CremaError('unavailable', `the CE closed the event stream before job ${job} ended`);
   }
@@ -179,7 +196,7 @@ export class Client {
     });
   }
 
-  /** Puts the output sandbox directly into `folder`, which is made if needed. */
+  /** Puts the output sandbox directly into `folder`, which is made if needed. Each node of a workflow gets a folder in it. */
   async output(
     id: string,
     folder: string,
@@ -285,6 +302,10 @@ export class Client {
         error instanceof CremaError && !(error instanceof ConnectionError) && error.code !== 'internal';
       throw sent > Number(isRefusal) ? new UnsettledSubmission(error, key) : error;
     }
+  }
+
+  async #delegationFor({ delegation }: Pick<SubmitOptions, 'delegation'>): Promise<string | undefined> {
+    return delegation === false ? undefined : (delegation ?? (await this.#ownDelegation()));
   }
 
   /** Named after the proxy, so that all the jobs of one proxy share one delegation. */

@@ -5,6 +5,7 @@ export type {
   Delegation,
   JobDetails,
   JobEvent,
+  JobNode,
   JobState,
   JobStatus,
   RecordPage,

@@ -6,11 +6,11 @@ import * as schemas from './schemas.js';
 import { sendStream, untilClosed } from './streams.js';
 import { eventView, statusView, submittedView } from './views.js';
 
-const IDEMPOTENCY = {
+export const IDEMPOTENCY = {
   'Idempotency-Key': 'Repeating a request with its key gives the same jobs, not new ones',
 };
 
-function keyOf({ request }: Call): string | undefined {
+export function keyOf({ request }: Call): string | undefined {
   const key = request.get('Idempotency-Key');
   return key === undefined ? key : parseInput(schemas.idempotencyKey, key, 'Idempotency-Key');
 }
@@ -27,7 +27,7 @@ async function submitAll(call: Call, submissions: readonly ReturnType<typeof sch
   function* begin() {
     for (const [index, submission] of submissions.entries()) {
       // A key has no blanks, so this cannot be another request's.
-      const job = call.jobs.submit(caller, submission, key && `${key} ${index}`);
+      const job = call.jobs.submit(caller, { ...submission, mayBeWorkflow: true }, key && `${key} ${index}`);
       yield job.then((stored) => submittedView(call, stored), refuse);
     }
   }
@@ -63,7 +63,7 @@ export const jobRoutes = [
     status: 201,
     result: schemas.submitted,
     async handle(call) {
-      const job = await call.jobs.submit(call.caller(), call.body, keyOf(call));
+      const job = await call.jobs.submit(call.caller(), { ...call.body, mayBeWorkflow: true }, keyOf(call));
       call.response.setHeader('Location', `${API}/jobs/${job.id}`);
       return submittedView(call, job);
     },

@@ -10,6 +10,7 @@ import { API, type Route, route } from './route.js';
 import * as schemas from './schemas.js';
 import { usageRoutes } from './usage-routes.js';
 import { delegationView } from './views.js';
+import { workflowRoutes } from './workflow-routes.js';
 import { wrapperRoutes } from './wrapper-routes.js';
 
 const delegationRoutes = [
@@ -80,6 +81,7 @@ const serviceRoutes = [
 export const ROUTES: readonly Route[] = [
   ...jobRoutes,
   ...detailRoutes,
+  ...workflowRoutes,
   ...fileRoutes,
   ...connectRoutes,
   ...delegationRoutes,

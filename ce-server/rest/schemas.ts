@@ -1,5 +1,6 @@
 // What the REST API takes and gives. These schemas validate requests, and the OpenAPI document is made of them.
 import { z } from 'zod';
+import { WORKFLOW_KINDS } from '../../jdl/workflow/workflow.js';
 import { JOB_STATES } from '../jobs/states.js';
 
 export const MAX_BULK_JOBS = 1000;
@@ -15,7 +16,7 @@ const instant = z
   )
   .transform(Date.parse);
 /** As free as in SOAP, but for the two that a URL's path cannot hold. */
-const delegationId = z
+export const delegationId = z
   .string()
   .min(1)
   .max(255)
@@ -30,6 +31,10 @@ export const submission = z.strictObject({
     .optional()
     .describe("Overrides the JDL's BatchSystem; the job is refused if the CE has another"),
   file: z.string().min(1).max(4096).optional().describe("The JDL's file name, for messages"),
+  nodeFiles: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("The text of each `File` that a workflow's nodes name; at most 4 MiB"),
   delegationId: delegationId.optional().describe('The delegation whose proxy the job gets'),
   autoStart: z.boolean().default(true).describe('Whether a job with nothing to upload starts by itself'),
 });
@@ -57,6 +62,29 @@ const gpuUse = z.object({
   isPartial: z.boolean().describe('Whether the measured figures are lower bounds'),
 });
 
+const workflow = z.object({
+  kind: z.enum(WORKFLOW_KINDS),
+  nodes: z
+    .object({
+      total: z.int(),
+      waiting: z.int().describe('For other nodes, or for a limit'),
+      active: z.int().describe('Started, and not yet ended'),
+      succeeded: z.int().describe('DONE-OK with exit code 0'),
+      failed: z.int(),
+      cancelled: z.int(),
+      notRun: z.int().describe('Because a node before them did not succeed'),
+    })
+    .describe('How many there are; for a schedule, of its runs so far'),
+  maxRunning: z.int().nullable(),
+  schedule: z
+    .object({
+      cron: z.string(),
+      nextRunAt: time.nullable().describe('Null once the schedule is over'),
+      missedRuns: z.int().describe("The job's history gives their causes"),
+    })
+    .nullable(),
+});
+
 export const jobStatus = z.object({
   id: z.string(),
   url: z.string(),
@@ -74,6 +102,8 @@ export const jobStatus = z.object({
   purgeAt: time.nullable().describe('When the job and its files will go; null while it is under way'),
   gpuUse: gpuUse.nullable().describe('Once a job that held GPUs has ended. What was not measured is absent'),
   warnings: z.array(z.string()).readonly(),
+  parent: z.string().nullable().describe('For a node of a workflow, the id of its parent'),
+  workflow: workflow.nullable().describe('For the parent of a compound or scheduled job'),
 });
 
 export const submitted = jobStatus.extend({
@@ -160,6 +190,7 @@ export type { Report } from '../../accounting/report.js';
 export type { Reach } from '../jobs/connect-service.js';
 export type { RecordPage } from '../usage-service.js';
 export type { JobDetails, ServiceInfo } from './detail-schemas.js';
+export type { JobNode, NodePage } from './workflow-schemas.js';
 export type JobState = z.infer<typeof state>;
 export type JobStatus = z.infer<typeof jobStatus>;
 export type JobEvent = z.infer<typeof jobEvent>;

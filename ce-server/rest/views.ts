@@ -1,14 +1,16 @@
 import { isoTime } from '../../base/iso-time.js';
+import type { WorkflowKind } from '../../jdl/workflow/workflow.js';
 import type { Delegation } from '../store/delegations.js';
 import type { JobEvent } from '../store/events.js';
 import type { Job } from '../store/jobs.js';
 import type { Services } from '../services.js';
+import type { Summary } from '../workflows/service.js';
 import type * as api from './schemas.js';
 
 export const iso = isoTime;
 const isoOrNull = (ms: number | null): string | null => (ms === null ? null : iso(ms));
 
-export function statusView({ addresses, retention, usage }: Services, job: Job): api.JobStatus {
+export function statusView({ addresses, retention, usage, workflows }: Services, job: Job): api.JobStatus {
   const { id, state, exitCode, reason, name, queue, batchId, dn, vo, warnings } = job;
   return {
     id,
@@ -27,6 +29,22 @@ export function statusView({ addresses, retention, usage }: Services, job: Job):
     purgeAt: isoOrNull(retention.purgeTimeOf(job)),
     gpuUse: usage.gpuUseOf(job) ?? null,
     warnings,
+    parent: job.parent === null ? null : (workflows.parentOf(job)?.id ?? null),
+    workflow: job.kind && workflowView(job.kind, workflows.summaryOf(job)),
+  };
+}
+
+function workflowView(
+  kind: WorkflowKind,
+  { nodes, maxRunning, schedule }: Summary,
+): api.JobStatus['workflow'] {
+  return {
+    kind,
+    nodes,
+    maxRunning: maxRunning ?? null,
+    schedule: schedule
+      ? { cron: schedule.cron, nextRunAt: isoOrNull(schedule.nextAt), missedRuns: schedule.missed }
+      : null,
   };
 }
 

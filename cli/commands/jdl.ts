@@ -1,18 +1,48 @@
+import { dirname } from 'node:path';
 import { Command, Option } from 'commander';
 import { CremaError } from '../../base/errors.js';
 import { BATCH_TYPES, type BatchType } from '../../blah/types.js';
 import type { ParsedJdl } from '../../jdl/index.js';
+import { isWorkflow, type ParsedNode, type ParsedWorkflow } from '../../jdl/workflow/workflow.js';
 import { readJdl } from '../files.js';
 import { configOption, examples, jsonOption } from '../options.js';
-import { print, printFields, printJson, warn } from '../terminal.js';
+import { note, print, printFields, printJson, printTable, warn } from '../terminal.js';
 
-async function parse(file: string): Promise<ParsedJdl> {
+const MAX_LISTED = 50;
+
+/** Validates a file, and prints its warnings. A workflow comes with all its nodes. */
+async function parse(
+  file: string,
+): Promise<{ job: ParsedJdl } | { workflow: ParsedWorkflow; nodes: ParsedNode[] }> {
   const { formatDiagnostic } = await import('../../jdl/index.js');
-  const { loadAndParse } = await import('../../jdl/language.js');
-  const parsed = await loadAndParse(await readJdl(file), { file });
-  parsed.warnings.map(formatDiagnostic).forEach(warn);
-  return parsed;
+  const { parseAny, readNodeFiles } = await import('../../client/preparation.js');
+  const parsed = await parseAny(await readJdl(file), file);
+  const nodes = isWorkflow(parsed) ? [...parsed.expand(readNodeFiles(parsed, ['.', dirname(file)]))] : [];
+  (isWorkflow(parsed) ? parsed.warnings() : parsed.warnings).map(formatDiagnostic).forEach(warn);
+  return isWorkflow(parsed)
+    ? { workflow: parsed, nodes: nodes.filter((node) => node !== undefined) }
+    : { job: parsed };
 }
+
+/** The job of a file or, of a workflow, one node: by default the first. */
+async function jobOf(file: string, name: string | undefined): Promise<ParsedJdl> {
+  const parsed = await parse(file);
+  const nodes = 'nodes' in parsed ? parsed.nodes : [];
+  if ('job' in parsed && name === undefined) return parsed.job;
+  const node =
+    name === undefined ? nodes[0] : nodes.find((each) => each.name.toLowerCase() === name.toLowerCase());
+  if (!node)
+    throw new CremaError(
+      'invalid-input',
+      `${file} has no node ${name ?? ''}; crema jdl check lists its nodes`,
+    );
+  if (name === undefined && nodes.length > 1)
+    note(`This is node ${node.name}, the first of ${nodes.length}; --node names another.`);
+  return { ...node, warnings: [] };
+}
+
+const printSummary = (summary: object): void =>
+  printFields(Object.entries(summary).map(([key, value]) => [key, value ? [value].flat().join(', ') : null]));
 
 const check = new Command('check')
   .description('validate a JDL; it needs neither a CE nor the input files')
@@ -21,18 +51,42 @@ const check = new Command('check')
   .addHelpText('after', examples('crema jdl check disvis.jdl --json'))
   .action(async (file: string, { json }: { json?: boolean }) => {
     const { summarise } = await import('../../jdl/summary.js');
-    const summary = summarise((await parse(file)).spec);
-    if (json) return printJson(summary);
+    const parsed = await parse(file);
+    if ('job' in parsed || parsed.workflow.kind === 'schedule') {
+      const summary =
+        'job' in parsed
+          ? summarise(parsed.job.spec)
+          : { ...parsed.nodes.map(({ spec }) => summarise(spec))[0], schedule: parsed.workflow.cron };
+      if (json) return printJson(summary);
+      print(`${file} is valid`);
+      return printSummary(summary);
+    }
+    const { kind, maxRunning = null } = parsed.workflow;
+    const nodes = parsed.nodes.map(({ name, after, spec }) => ({
+      name,
+      after: after.map((place) => parsed.nodes[place]?.name),
+      ...summarise(spec),
+    }));
+    if (json) return printJson({ kind, maxRunning, nodes });
     print(`${file} is valid`);
-    printFields(
-      Object.entries(summary).map(([key, value]) => [key, value ? [value].flat().join(', ') : null]),
+    printSummary({ kind, nodes: nodes.length, maxRunning });
+    printTable(
+      nodes
+        .slice(0, MAX_LISTED)
+        .map(({ name, after, executable, arguments: words }) => [
+          `    ${name}`,
+          `${executable} ${words}`.slice(0, 60),
+          after.length > 0 ? `after ${after.join(', ')}` : '',
+        ]),
     );
+    if (nodes.length > MAX_LISTED) print(`    and ${nodes.length - MAX_LISTED} more, which --json lists`);
   });
 
 interface ScriptOptions {
   readonly lrms?: BatchType;
   readonly queue?: string;
   readonly config?: string;
+  readonly node?: string;
 }
 
 const script = new Command('script')
@@ -42,6 +96,7 @@ const script = new Command('script')
     new Option('--lrms <type>', "the batch system; by default the configuration's").choices(BATCH_TYPES),
   )
   .option('-q, --queue <name>', 'the queue')
+  .option('--node <name>', 'of a compound job, this node; by default the first')
   .addOption(configOption())
   .addHelpText(
     'after',
@@ -50,19 +105,21 @@ const script = new Command('script')
       'crema jdl script disvis.jdl -c crema.yaml   # as this site would run it',
     ),
   )
-  .action(async (file: string, { lrms, queue, config: configFile }: ScriptOptions, command: Command) => {
-    const { loadConfig } = await import('../../ce-server/config/load.js');
-    const { previewScript } = await import('../../ce-server/preview.js');
-    const config = configFile === undefined ? undefined : loadConfig(configFile).config;
-    const site = config ?? lrms ?? command.error('error: give --lrms or --config');
-    if (config && lrms !== undefined && lrms !== config.lrms.type) {
-      throw new CremaError(
-        'invalid-input',
-        `${configFile ?? ''} is for ${config.lrms.type}, not ${lrms}; leave out --lrms or --config`,
-      );
-    }
-    process.stdout.write(await previewScript(await parse(file), queue, site, warn));
-  });
+  .action(
+    async (file: string, { lrms, queue, node, config: configFile }: ScriptOptions, command: Command) => {
+      const { loadConfig } = await import('../../ce-server/config/load.js');
+      const { previewScript } = await import('../../ce-server/preview.js');
+      const config = configFile === undefined ? undefined : loadConfig(configFile).config;
+      const site = config ?? lrms ?? command.error('error: give --lrms or --config');
+      if (config && lrms !== undefined && lrms !== config.lrms.type) {
+        throw new CremaError(
+          'invalid-input',
+          `${configFile ?? ''} is for ${config.lrms.type}, not ${lrms}; leave out --lrms or --config`,
+        );
+      }
+      process.stdout.write(await previewScript(await jobOf(file, node), queue, site, warn));
+    },
+  );
 
 export const jdl = new Command('jdl')
   .description('check a JDL, or see its batch script')

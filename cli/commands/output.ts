@@ -15,9 +15,12 @@ export const output = new Command('output')
     const client = await clientOfJob(id, options);
     const job = await client.status(id);
     const folder = options.dir ?? job.id;
-    const files = await client.output(id, folder, { onProgress: showTransfer });
+    const files = await client.output(id, folder, {
+      onProgress: showTransfer,
+      filesAtOnce: job.workflow ? 8 : 1,
+    });
     job.warnings.forEach(warn);
-    if (job.state !== 'DONE-OK') warn(`the job is ${outcomeOf(job)}`);
+    if (job.state !== 'DONE-OK' && job.endedAt !== null) warn(`the job is ${outcomeOf(job)}`);
     if (files.length === 0)
       note(
         'The CE has no output files of this job; it keeps those in OutputSandbox that have no remote destination.',

@@ -60,6 +60,7 @@ export async function createDemoSite(given: string | undefined, hasRealGpus: boo
     users: { gridMapfile: 'grid-mapfile' },
     lrms: { type: 'local', slots: 8, gpus: hasRealGpus ? undefined : [DECLARED_GPUS] },
     services: {},
+    workflows: { compound: true, schedules: true },
     sandbox: { reserveMiB: 10 },
     accounting: { benchmark: { type: 'HEPscore23', value: 10 } },
     logLevel: 'warn',

@@ -5,10 +5,9 @@ import { CremaError, messageOf } from '../../base/errors.js';
 import { isNameOf } from '../../blah/types.js';
 import { parseCeAddress } from '../../client/address.js';
 import type { Client } from '../../client/index.js';
-import { findInputs } from '../../client/inputs.js';
+import { prepare } from '../../client/preparation.js';
 import { UnsettledSubmission } from '../../client/unsettled.js';
 import { formatDiagnostic } from '../../jdl/diagnostic.js';
-import { loadAndParse } from '../../jdl/language.js';
 import { readJdl } from '../files.js';
 import {
   argumentOption,
@@ -49,8 +48,7 @@ function refusalOf(files: readonly string[], flags: Flags): string | undefined {
 }
 
 async function check(file: string): Promise<undefined> {
-  const { spec, warnings } = await loadAndParse(await readJdl(file), { file });
-  findInputs(spec.inputs, foldersOf(file));
+  const { warnings } = await prepare(await readJdl(file), file, foldersOf(file));
   for (const warning of warnings) log('WARN', formatDiagnostic(warning));
   return undefined;
 }

@@ -1,10 +1,9 @@
 import { CremaError, messageOf } from '../../base/errors.js';
 import type { JobStatus } from '../../ce-server/rest/schemas.js';
-import { parseJdl } from '../../jdl/index.js';
 import { parseCeAddress } from '../address.js';
 import { Client, type ClientOptions, type SubmitOptions } from '../client.js';
 import type { DiscoveredQueue } from '../discover.js';
-import { findInputs } from '../inputs.js';
+import { prepare } from '../preparation.js';
 import { ConnectionError } from '../transport.js';
 import { UnsettledSubmission } from '../unsettled.js';
 import { isAboutMatchmaking } from './job.js';
@@ -24,7 +23,7 @@ export async function submitToFirst(
   { onTry, onFailure, ...options }: Options,
 ): Promise<JobStatus> {
   // A missing input file is no fault of any CE.
-  findInputs(parseJdl(jdl, options).spec.inputs, options.folders ?? ['.']);
+  await prepare(jdl, options.file, options.folders ?? ['.']);
   const unreachable = new Set<string>();
   let tries = 0;
   const submittable = queues.filter((queue) => queue.submittable);

@@ -1,12 +1,14 @@
 // A job as matchmaking sees it.
 import { existsSync } from 'node:fs';
-import { messageOf } from '../../base/errors.js';
+import { CremaError, messageOf } from '../../base/errors.js';
 import { parseClassAd } from '../../jdl/classad/parser.js';
 import type { Definition } from '../../jdl/classad/syntax.js';
-import { formatDiagnostic, type JobSpec, parseJdl } from '../../jdl/index.js';
+import { formatDiagnostic, type JobSpec, type ParsedJdl } from '../../jdl/index.js';
 import { Report } from '../../jdl/report.js';
 import { type Term, termsOf } from '../../jdl/requirements.js';
 import { readSource } from '../../jdl/source.js';
+import { parseJobOrWorkflow } from '../../jdl/workflow/parse.js';
+import { isWorkflow } from '../../jdl/workflow/workflow.js';
 import { readAttributeCertificates } from '../../security/attribute-certificate.js';
 import { readChain } from '../../security/certificate.js';
 import { readCredential } from '../../security/credential.js';
@@ -30,7 +32,7 @@ export const isAboutMatchmaking = (warning: string): boolean =>
 
 export function readJob(jdl: string, options: DiscoverOptions, warn: (message: string) => void): Job {
   const { file = 'job.jdl', proxyFile = gridEnvironment().proxyFile } = options;
-  const { spec, warnings } = parseJdl(jdl, { file });
+  const { spec, warnings } = jobToMatch(jdl, file);
   for (const warning of warnings.map(formatDiagnostic)) if (!isAboutMatchmaking(warning)) warn(warning);
   const text = readSource(jdl, file);
   return {
@@ -39,6 +41,19 @@ export function readJob(jdl: string, options: DiscoverOptions, warn: (message: s
     definitions: parseClassAd(text, new Report(file, text)),
     ...(existsSync(proxyFile) ? voOf(proxyFile, warn) : { vo: spec.virtualOrganisation }),
   };
+}
+
+/** A sweep or a schedule is matched by its first job. */
+function jobToMatch(jdl: string, file: string): Pick<ParsedJdl, 'spec' | 'warnings'> {
+  const parsed = parseJobOrWorkflow(jdl, { file });
+  if (!isWorkflow(parsed)) return parsed;
+  const [first] = parsed.kind === 'parametric' || parsed.kind === 'schedule' ? parsed.expand() : [];
+  if (first) return { spec: first.spec, warnings: parsed.warnings() };
+  const remedy = "discover a CE with one node's JDL, and name it with crema submit -r";
+  throw new CremaError(
+    'invalid-input',
+    `${file} is a collection or DAG, whose nodes may need different queues; ${remedy}`,
+  );
 }
 
 /** As the proxy claims it: checking that is for the CE. */

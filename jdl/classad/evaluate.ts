@@ -20,7 +20,7 @@ const STEP_WORK = 32;
 /** Of expressions and references together. It keeps well within the JavaScript stack. */
 const MAX_DEPTH = 500;
 
-const PLACEHOLDER = '_PARAM_';
+export const PLACEHOLDER = '_PARAM_';
 
 /** What a node of a workflow can refer to, besides its own attributes. */
 export interface Surroundings {
@@ -163,7 +163,7 @@ export class Evaluator {
   }
 
   private filledIn(text: string): string {
-    if (this.around.parameter === undefined) return text;
+    if (this.around.parameter === undefined || !text.includes(PLACEHOLDER)) return text;
     const [parts, value] = [text.split(PLACEHOLDER), String(this.around.parameter)];
     this.charge(text.length + (parts.length - 1) * value.length);
     return parts.join(value);

@@ -1,7 +1,8 @@
-import type { Definition } from '../classad/syntax.js';
+import { PLACEHOLDER } from '../classad/evaluate.js';
+import type { Definition, Expression } from '../classad/syntax.js';
 import { describe, isList, Unknown, type Value } from '../classad/values.js';
 import { count } from '../kinds.js';
-import { type Header, literal, without } from './header.js';
+import { findDefinition, type Header, literal, without } from './header.js';
 import { NodeReader } from './node-reader.js';
 import type { ParsedWorkflow } from './workflow.js';
 
@@ -16,7 +17,7 @@ export function readSweep(
   header: Header,
   type: Definition,
   nodeType: string,
-): Pick<ParsedWorkflow, 'size' | 'expand'> {
+): Pick<ParsedWorkflow, 'size' | 'expand' | 'hasSameInputs'> {
   const parameters =
     header.take('Parameters') ??
     header.fail(type.expression, `a parametric job needs Parameters; ${EXAMPLE}`);
@@ -48,7 +49,15 @@ export function readSweep(
       yield { name, spec: { ...spec, environment }, inputs, locate, after: [] };
     }
   }
-  return { size, expand };
+  const sandbox = ['InputSandbox', 'InputSandboxBaseURI'].flatMap(
+    (name) => findDefinition(header.definitions, name) ?? [],
+  );
+  return { size, expand, hasSameInputs: sandbox.every(({ expression }) => isConstant(expression)) };
+}
+
+function isConstant(expression: Expression): boolean {
+  if (expression.kind === 'list') return expression.items.every(isConstant);
+  return expression.kind === 'literal' && !String(expression.value).includes(PLACEHOLDER);
 }
 
 /** In a list, a bare word stands for itself. */

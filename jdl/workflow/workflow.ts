@@ -32,6 +32,8 @@ export interface ParsedWorkflow {
   readonly size: number;
   readonly maxRunning?: number;
   readonly cron?: string;
+  /** It is known that every node has the inputs of the first. */
+  readonly hasSameInputs?: boolean;
   /** The paths that its nodes give as their `File`. */
   readonly nodeFiles: readonly string[];
   readonly locate: ParsedJdl['locate'];

@@ -7,7 +7,9 @@ import { SERVICES } from '../support/service.js';
 import { ARC, REST, SOAP } from './rows.js';
 import { callArc, callSoap, callStream, PRIVATE } from './walk.js';
 
-const ce = useCe({ config: { lrms: { ...LOCAL, slots: 32 }, services: SERVICES } });
+const ce = useCe({
+  config: { lrms: { ...LOCAL, slots: 32 }, services: SERVICES, workflows: { compound: true } },
+});
 
 const pathOf = (path, { name, query = '' }, { id }) => path.replace(':id', id).replace(':name', name) + query;
 

@@ -26,6 +26,8 @@ export const REST = {
   'POST /api/v1/jobs/:id/cancel': row(registered, 404, 200),
   'POST /api/v1/jobs/:id/suspend': row(running, 404, 200),
   'POST /api/v1/jobs/:id/resume': row(held, 404, 200),
+  'GET /api/v1/jobs/:id/nodes': row(given.failedSweep, 404, 200),
+  'POST /api/v1/jobs/:id/resubmit': row(given.failedSweep, 404, 200, body({ failed: true })),
   'DELETE /api/v1/jobs/:id': row(registered, 404, 204),
   'GET /api/v1/events': listing(ended, { query: '?after=0', isStream: true }),
   'PUT /api/v1/jobs/:id/input/:name': row(awaitingInput, 404, 200, { name: 'in', ...body('data') }),

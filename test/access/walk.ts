@@ -4,6 +4,7 @@ import { DELEGATION, sign, soap } from '../cream/soap.js';
 import { arcRest, xrslJob } from '../support/arc.js';
 import { eventually, shellJob } from '../support/ce.js';
 import { ECHO, serviceJob, untilReady } from '../support/service.js';
+import { sweep } from '../support/workflows.js';
 
 /** In her jobs' descriptions and output, and in the ids of her delegations and leases. */
 export const PRIVATE = 'only-for-alice';
@@ -55,6 +56,7 @@ export const given = {
     await ce.record(job);
     return job;
   }),
+  failedSweep: (ce) => ce.run(sweep(1, `echo ${PRIVATE}; exit 1`)),
   service: once(async (ce) => {
     const job = await ce.submit(serviceJob(ECHO));
     await untilReady(ce, job);

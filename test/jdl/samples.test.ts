@@ -50,6 +50,7 @@ const ACCEPTED = {
   't2k-wildcard': [{ inputSandbox: ['../tools/*.py', 'PackageReplace.py'] }, []],
 };
 
+/** By `parseJdl`, which takes one job. workflows.test.ts reads the compound ones. */
 const REFUSED = {
   'coderade-parametric': '6:13: JobType "Parametric" is a compound job',
   'lofar-parametric': '2:11: JobType "Parametric" is a compound job',

@@ -17,6 +17,7 @@ import { LDAP } from './rows/ldap.js';
 import { JOBS, REST } from './rows/rest.js';
 import { SITE_FILES } from './rows/site-files.js';
 import { SOFTWARE } from './rows/software.js';
+import { WORKFLOWS } from './rows/workflows.js';
 
 export const LIMITS = Object.entries({
   HTTPS: CONNECTIONS,
@@ -26,6 +27,7 @@ export const LIMITS = Object.entries({
   ARC,
   Jobs: JOBS,
   JDL,
+  Workflows: WORKFLOWS,
   'xRSL, ADL': ARC_LANGUAGES,
   LDAP,
   'Site files': SITE_FILES,

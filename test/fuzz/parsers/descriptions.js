@@ -3,6 +3,7 @@ import { readSubmission } from '../../../dist/blah/blahpd/submission.js';
 import { parseJdl } from '../../../dist/jdl/index.js';
 import { parseDescription, splitDescriptions } from '../../../dist/jdl/languages.js';
 import { termsOf } from '../../../dist/jdl/requirements.js';
+import { parseJobOrWorkflow } from '../../../dist/jdl/workflow/parse.js';
 import { ofBytes, ofText, recorded } from './kinds.js';
 
 const JDL = String.raw`[ /* all sorts */ Executable = "run.sh"; Arguments = strcat("-n ", 2 * (3 + 0x1), " \"\303\251\n");
@@ -32,6 +33,20 @@ NodeNumber = 2; GPUNumber = 1; RequestMemory = 2000; CERequirements = other.Glue
 
 const readJdl = (bytes) => termsOf(parseJdl(bytes).spec.ceRequirements);
 
+const SWEEP = 'JobType = "Parametric"; Parameters = {a, "b c", 3}; Executable = "/bin/x_PARAM_"';
+
+/** As the CE does, but no further than a few nodes: a sweep's work goes by its size, and not by its text's. */
+async function readWorkflow(text) {
+  function* some(nodes) {
+    let left = 2000;
+    for (const node of nodes)
+      if (left-- > 0) yield node;
+      else return;
+  }
+  const parsed = parseJobOrWorkflow(text);
+  return inTurns(some(parsed.expand?.({ 'hello-gpu.jdl': JDL }) ?? []));
+}
+
 /** As ARC's face does. */
 const readAll = (language) => async (text) => {
   function* parsed(jobs) {
@@ -42,6 +57,11 @@ const readAll = (language) => async (text) => {
 
 export const DESCRIPTIONS = {
   JDL: ofBytes(readJdl, JDL, recorded('examples/disvis.jdl')),
+  'JDL of a workflow': ofText(
+    readWorkflow,
+    SWEEP,
+    ...['dag', 'collection', 'schedule'].map((name) => recorded(`examples/${name}.jdl`)),
+  ),
   xRSL: ofText(readAll('xrsl'), XRSL, '+(&(executable=/bin/a))(&(executable=/bin/b)(count=2))'),
   ADL: ofText(readAll('adl'), ADL, `<ActivityDescriptions>${ADL}</ActivityDescriptions>`),
   "blahpd's submit ad": ofText((text) => readSubmission(text, '/home/a'), SUBMIT_AD.replaceAll('\n', ' ')),
