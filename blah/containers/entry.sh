@@ -24,10 +24,11 @@ crema_expand() {
 # crema_set NUMBER NAME TEXT: expands the text for the first of the job's programs, and keeps the value for the others.
 crema_set() {
   if [ -f "$crema_box/value.$1" ]; then
-    crema_value=$(command -p cat "$crema_box/value.$1" && echo .) && crema_value=${crema_value%.}
+    crema_value=$(command -p cat "$crema_box/value.$1") && crema_value=${crema_value%.}
   else
-    crema_expand "$3" && { [ -n "$crema_is_rank" ] || printf %s "$crema_value" >"$crema_box/value.$1"; }
-  fi || crema_give_up 'a value in Environment is not valid shell text'
+    crema_expand "$3" || crema_give_up "the value of $2 in Environment is not valid shell text"
+    [ -n "$crema_is_rank" ] || printf %s. "$crema_value" >"$crema_box/value.$1"
+  fi
   export "$2=$crema_value"
 }
 
@@ -57,7 +58,7 @@ crema_execute() {
 crema_find_programs() {
   crema_pids=''
   # shellcheck disable=SC2013 # These names hold no blanks.
-  for crema_each in $(grep -lsF "CREMA_MARK=${crema_mark}in:$$:" /proc/[0-9]*/environ); do
+  for crema_each in $(grep -ls "CREMA_MARK=${crema_mark}in:$$:" /proc/[0-9]*/environ); do
     crema_each=${crema_each#/proc/}
     crema_add_tree "${crema_each%/*}"
   done

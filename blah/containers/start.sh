@@ -120,7 +120,7 @@ crema_run() {
 
   # A signal may end the runtime's command and leave the container running.
   set +f
-  while [ ! -s "$crema_note.status" ] && grep -qsF "CREMA_MARK=${crema_mark}in:${crema_note##*/}" /proc/[0-9]*/environ; do
+  while [ ! -s "$crema_note.status" ] && grep -qs "CREMA_MARK=${crema_mark}in:${crema_note##*/}" /proc/[0-9]*/environ; do
     sleep 0.2 2>/dev/null || sleep 1
   done
   # Nothing here has waited for those processes, so their CPU time is not yet counted.

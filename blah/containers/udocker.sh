@@ -13,9 +13,8 @@ crema_configure() {
   crema_registry=${crema_name%%/*}
   [ "$crema_registry" != docker.io ] || crema_registry=''
   case $crema_pull_options in *--registry=*) crema_registry='' ;; esac
-  case $crema_name in *@*) crema_digest=@${crema_name#*@} crema_name=${crema_name%@*} ;; *) crema_digest='' ;; esac
-  crema_name=${crema_name#*/}
-  [ -z "$crema_digest" ] || crema_name=${crema_name%:*}$crema_digest
+  # Nor does it take @, but a digest serves as a tag.
+  crema_name=$(printf %s "${crema_name#*/}" | tr @ :)
 }
 
 crema_udocker() { "$crema_runtime_command" --quiet "--config=$crema_store/udocker.conf" "$@"; }

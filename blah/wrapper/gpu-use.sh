@@ -8,7 +8,7 @@ crema_gpu_log=''
 # container that a daemon has started, that line does not lead to this script, but to a process with the mark.
 crema_owns() {
   while [ "$1" != $$ ]; do
-    ! grep -qsF "CREMA_MARK=$crema_mark" "/proc/$1/environ" || return 0
+    ! grep -qs "CREMA_MARK=$crema_mark" "/proc/$1/environ" || return 0
     set -- "$(sed -n 's/^PPid:[^0-9]*//p' "/proc/$1/status")"
     [ "${1:-0}" -gt 0 ] || return
   done

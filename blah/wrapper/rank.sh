@@ -26,7 +26,7 @@ crema_watch() {
   crema_all=$(crema_list_descendants $$) crema_inside=''
   # Of a container, only what is inside: the runtime's helpers would take the image away from under it.
   for crema_each in $crema_all; do
-    ! grep -qsF "CREMA_MARK=${crema_mark}in:" "/proc/$crema_each/environ" || crema_inside="$crema_inside $crema_each"
+    ! grep -qs "CREMA_MARK=${crema_mark}in:" "/proc/$crema_each/environ" || crema_inside="$crema_inside $crema_each"
   done
   # shellcheck disable=SC2086
   kill -s TERM ${crema_inside:-$crema_all}

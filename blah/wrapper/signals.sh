@@ -19,10 +19,11 @@ crema_add_tree() {
   done
 } 2>/dev/null
 
-# Adds the processes whose mark starts with $1, and their descendants.
+# Adds the processes whose mark starts with $1, and their descendants. With -F, BusyBox's grep would read only the first
+# variable.
 crema_add_marked() {
   # shellcheck disable=SC2013 # These names hold no blanks.
-  for crema_marked in $(grep -lsF "CREMA_MARK=$1" /proc/[0-9]*/environ); do
+  for crema_marked in $(grep -ls "CREMA_MARK=$1" /proc/[0-9]*/environ); do
     crema_marked=${crema_marked#/proc/}
     crema_marked=${crema_marked%/*}
     case "$crema_pids " in *" $crema_marked "*) ;; *) crema_add_tree "$crema_marked" ;; esac

@@ -3,6 +3,7 @@ import { loadConfig } from '../../ce-server/config/load.js';
 import { checkAccounting } from './accounting.js';
 import { checkAccounts, checkSudo } from './accounts.js';
 import { checkCommands, checkController, checkQueues } from './batch.js';
+import { checkContainers } from './containers.js';
 import { failure, type Finding, Halt, ok } from './finding.js';
 import { checkSandboxDir, checkStateDir } from './folders.js';
 import { checkGpus } from './gpus.js';
@@ -28,6 +29,7 @@ export const CHECKS = {
   accounts: checkAccounts,
   sudo: checkSudo,
   'site-control': checkSiteControl,
+  containers: checkContainers,
   software: checkSoftware,
   mpi: checkMpi,
   'state-dir': checkStateDir,

@@ -4,6 +4,7 @@ import { parseQueryGpu } from '../../../dist/accelerators/nvidia-smi/query-gpu.j
 import { readServers } from '../../../dist/accelerators/servers.js';
 import { readToolOutput } from '../../../dist/accelerators/tool-output.js';
 import { attribute } from '../../../dist/accounting/attribution/node.js';
+import { parseImage, parseImagePattern } from '../../../dist/blah/containers/image.js';
 import { parseModuleList } from '../../../dist/ce-server/software/module-list.js';
 import { ofBytes, ofText } from './kinds.js';
 
@@ -43,6 +44,16 @@ const SERVER = {
 };
 
 export const TOOLS = {
+  'name of an image': ofText(
+    parseImage,
+    `docker://a.example.org:5000/b/c:1.0@sha256:${'a'.repeat(64)}`,
+    './d/e.sif',
+  ),
+  'pattern of images': ofText(
+    (text) => parseImagePattern(text)(parseImage('a.example.org/b/c:1.0')),
+    '*.example.org/b/*:1.*',
+    '/cvmfs/*/e.sif',
+  ),
   "nvidia-smi's CSV": ofBytes(readToolOutput, ACCOUNTED, STATES),
   "nvidia-smi's XML": ofBytes(readToolOutput, XML),
   "nvidia-smi's list of GPUs": ofText(parseQueryGpu, STATES),
