@@ -1,4 +1,5 @@
 import { busyTimeByGpu } from '../../accelerators/nvidia-smi/totals.js';
+import { LoadHistory } from './load.js';
 import type { Card, Finished, Running } from './log.js';
 
 /** What a job did with one card. With no `busySeconds`, it could not be measured. */
@@ -23,6 +24,7 @@ interface Sighting extends Running {
 
 /** All that the samples tell of one card, sorted by whose it was. */
 export class CardHistory {
+  readonly load = new LoadHistory();
   readonly #running = new Map<number, Sighting>();
   /** The time of each pid's latest finished entry. A sample that KILL cut short is logged again. */
   readonly #finished = new Map<number, number | null>();
@@ -86,6 +88,13 @@ export class CardHistory {
       this.#hasGaps ||= owner !== 'other';
       if (owner === 'job') this.#own.push({ pid, utilization, memoryMiB, timeMs: (until - since) * 1000 });
     }
+  }
+
+  /** For a card that is the job's alone, where its processes cannot be followed. */
+  readingOfLoad(isComplete: boolean): Reading | undefined {
+    const { figures } = this.load;
+    const energyJoules = this.#joules || undefined;
+    return figures && { model: this.card.model, ...figures, energyJoules, isPartial: !isComplete };
   }
 
   /** @param isWhole Whether the log runs to the job's end, and finished processes could be seen. */

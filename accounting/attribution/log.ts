@@ -26,6 +26,14 @@ export interface Card {
   readonly watts: number | null;
 }
 
+/** The whole card at one moment. */
+export interface Load {
+  readonly kind: 'load';
+  readonly gpu: string;
+  readonly utilization: number | null;
+  readonly memoryMiB: number | null;
+}
+
 interface Process {
   readonly gpu: string;
   readonly pid: number;
@@ -47,6 +55,7 @@ export interface Running extends Process {
 export type Line =
   | Heading
   | Card
+  | Load
   | Finished
   | Running
   /** Begins a sample. */
@@ -64,6 +73,7 @@ function lineOf(text: string): Line | undefined {
     const devices = fourth.split(' ').filter((name) => name !== '');
     return { kind, time, account: second, isContained: third !== 'host', devices };
   }
+  if (kind === 'load') return { kind, gpu: first, utilization: numberOf(second), memoryMiB: numberOf(third) };
   if (fifth === undefined) return undefined;
   if (kind === 'gpu') {
     const [isAccounting, watts] = [third === 'Enabled', numberOf(fourth)];

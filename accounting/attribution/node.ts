@@ -43,6 +43,7 @@ class NodeHistory {
       const card = this.cards.get(line.gpu);
       if (!card) return;
       if (line.kind === 'done') card.finished(line, isFirst);
+      else if (line.kind === 'load') card.load.sampled(line, this.#time);
       else if (line.kind === 'gpu') {
         card.sampled(line, this.#time);
         this.#listed.set(card, new Set());
@@ -84,11 +85,15 @@ export async function attribute(log: string, expected: Expected): Promise<NodeRe
   if (!heading) return undefined;
   const all = [...history.cards.values()];
   const seesFinished = !heading.isContained || all.some((card) => card.showsFinished);
+  // A container that is shown no more cards than its job holds has been given them whole.
+  const goesByLoad = !seesFinished && all.length <= expected.gpus;
+  const readingOf = (card: CardHistory) =>
+    (goesByLoad ? card.readingOfLoad(isComplete) : undefined) ?? card.reading(isComplete && seesFinished);
   return {
     account: heading.account,
     startTime: heading.time,
     isComplete,
-    cards: cardsOfJob(all, heading, expected).map((card) => card.reading(isComplete && seesFinished)),
+    cards: cardsOfJob(all, heading, expected).map(readingOf),
   };
 }
 

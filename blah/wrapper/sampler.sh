@@ -61,6 +61,10 @@ crema_sample() {
   if [ -n "${1:-}" ]; then
     crema_smi --query-gpu=index,uuid,accounting.mode,power.draw,name --format=csv,noheader,nounits || return
     crema_lines=$(sed 's/^/gpu, /' "$crema_gpu_log.part")
+    # The driver tells a container of no finished processes, which leaves the load of the whole card.
+    if [ "$crema_view" = container ] && crema_smi --query-gpu=uuid,utilization.gpu,memory.used --format=csv,noheader,nounits; then
+      crema_lines=$(printf '%s\n' "$crema_lines" && sed 's/^/load, /' "$crema_gpu_log.part")
+    fi
   fi
   crema_smi --query-accounted-apps=gpu_uuid,pid,gpu_utilization,max_memory_usage,time --format=csv,noheader,nounits ||
     return
@@ -75,7 +79,7 @@ crema_first_sample() {
   # The kernel gives its first pid namespace this number.
   case $(readlink /proc/self/ns/pid) in '' | *4026531836*) crema_view=host ;; *) crema_view=container ;; esac
   printf '%s\n' "job, $(date +%s), $2, $crema_view, $(printf %s "$1" | tr ',\n' '  ')" >"$crema_gpu_log" &&
-    true >"$crema_gpu_log.last" && crema_sample all && grep -q '^gpu, .*, Enabled, ' "$crema_gpu_log"
+    true >"$crema_gpu_log.last" && crema_sample all && grep -q -e '^gpu, .*, Enabled, ' -e '^load, ' "$crema_gpu_log"
 } 2>/dev/null
 
 # The table is read every 5 s. All else is logged less often as the job ages, so that a month takes 1,000 samples.

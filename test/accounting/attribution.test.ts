@@ -104,6 +104,24 @@ describe("a job's cards", () => {
   );
 });
 
+describe('in a container, which is told of no processes', () => {
+  const pod = { view: 'container', state: cards('Disabled').slice(0, 1) };
+  const loads = (...figures) => figures.map((each) => [`load, GPU-aa, ${each}`]);
+
+  it("the job's use is its card's load over time", async () =>
+    expect(await read(loads('0, 1', '80, 900', '40, 700', '0, 1'), pod)).toEqual([
+      { model: 'NVIDIA L40S', busySeconds: 12, peakMemoryMiB: 900, energyJoules: 3000, isPartial: false },
+    ]));
+
+  it.each([
+    ['was in use before the job', loads('30, 5000', '80, 6000'), pod],
+    ['tells no load, as a MIG slice does', loads('[N/A], 0', '[N/A], 900'), pod],
+    ["is shown beside others' cards", loads('0, 1', '80, 900'), { view: 'container' }],
+  ])('a card that %s has no figure', async (_, samples, options) =>
+    expect(await read(samples, options)).toEqual(UNMEASURED),
+  );
+});
+
 describe('zero', () => {
   it('is the use of a card that was watched throughout and had no process', async () =>
     expect(await read([[], []])).toMatchObject([{ busySeconds: 0, energyJoules: 1000 }]));

@@ -20,7 +20,7 @@ const CUDA = 'nvidia/cuda:12.4.1-base-ubuntu22.04';
 const K20 = 'GPUModel = "Tesla K20m";';
 
 describeWith(kubernetesNeeds, "Kubernetes' real control plane, with a stand-in kubelet", () => {
-  const driver = standInDriver(1);
+  const driver = standInDriver(1, { isInContainer: true });
   const cluster = useKubernetes({
     images() {
       const [, library] = /libcurl\S* => (\S+)/.exec(
@@ -118,13 +118,14 @@ describeWith(kubernetesNeeds, "Kubernetes' real control plane, with a stand-in k
 
     it('has its GPU use measured, and sees no GPU unless it asks for one', async () => {
       const [user, other] = await Promise.all([
-        ce.run(shellJob(`burn 0 50 1001 'sleep 3'`, `ContainerImage = "${CUDA}"; ${K20}`)),
+        ce.run(shellJob(`burn 0 50 1001 'sleep 10'`, `ContainerImage = "${CUDA}"; ${K20}`)),
         ce.run(shellJob('echo $NVIDIA_VISIBLE_DEVICES; command -v curl', `ContainerImage = "${CUDA}";`)),
       ]);
       expect(other.files.out).toBe('void\n/crema/scratch/tools/curl\n');
       const [{ model, use }] = (await ce.record(user)).accelerators;
       expect(model).toBe('Tesla K20m');
-      expect(use.busySeconds).toBeCloseTo(driver.busySecondsOf(1001), 0);
+      expect(Math.abs(use.busySeconds - driver.busySecondsOf(1001))).toBeLessThan(2);
+      expect(use.peakMemoryMiB).toBe(1001);
     });
 
     it("gets a mount from the site's claim, read-only", async () => {

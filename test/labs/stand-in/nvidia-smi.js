@@ -21,6 +21,8 @@ function replay([event, index, pid, time, utilization, memory]) {
   if (finished.size > FINISHED_KEPT) finished.delete(finished.keys().next().value);
 }
 
+const sum = (live, figure) => [...live.values()].reduce((total, each) => total + Number(each[figure]), 0);
+
 function print(fields, rows) {
   const unknown = fields.find((field) => rows.length > 0 && !(field in rows[0]));
   if (unknown) {
@@ -48,23 +50,27 @@ else if (option('accounting-mode') === '1') {
     if (settings[index].accounting === 'Disabled') settings[index].accounting = 'Enabled';
   writeFileSync(join(dir, 'cards.json'), JSON.stringify(settings));
 } else if (option('query-gpu')) {
-  const rows = cards.map(({ index, uuid, name, accounting, watts }) => ({
+  const rows = cards.map(({ index, uuid, name, accounting, watts, live, isInContainer }) => ({
     index,
     uuid,
     name,
     'accounting.mode': accounting,
     'power.draw': watts.toFixed(2),
+    // The tests' own pid namespace stands for a node, so only a pod's cards tell their load.
+    ...(isInContainer && { 'utilization.gpu': sum(live, 'utilization'), 'memory.used': sum(live, 'memory') }),
     'memory.total': 40960,
     'clocks.max.sm': 1410,
   }));
   print(option('query-gpu').split(','), rows);
 } else if (option('query-accounted-apps')) {
   // Entries are looked up by pid, and the finished ones first.
-  const rows = cards.flatMap(({ uuid, live, finished }) =>
-    [...finished.keys(), ...live.keys()].map((pid) => {
-      const { utilization, memory, time = 0 } = finished.get(pid) ?? live.get(pid);
-      return { gpu_uuid: uuid, pid, gpu_utilization: utilization, max_memory_usage: memory, time };
-    }),
-  );
+  const rows = cards
+    .filter(({ isInContainer }) => !isInContainer)
+    .flatMap(({ uuid, live, finished }) =>
+      [...finished.keys(), ...live.keys()].map((pid) => {
+        const { utilization, memory, time = 0 } = finished.get(pid) ?? live.get(pid);
+        return { gpu_uuid: uuid, pid, gpu_utilization: utilization, max_memory_usage: memory, time };
+      }),
+    );
   print(option('query-accounted-apps').split(','), rows);
 } else process.exit(2);
