@@ -26,7 +26,9 @@ const layers = {
 };
 
 function importRule(folder, { all = [], types = [], files = {} }) {
-  const closed = [...Object.keys(layers), 'cli'].filter((other) => ![folder, 'base', ...all].includes(other));
+  const closed = [...Object.keys(layers), 'cli', 'portal'].filter(
+    (other) => ![folder, 'base', ...all].includes(other),
+  );
   const patterns = closed.map((other) => ({
     regex: `^(\\.\\./)+${other}/${other in files ? `(?!${files[other]})` : ''}`,
     allowTypeImports: types.includes(other),
@@ -39,12 +41,35 @@ function importRule(folder, { all = [], types = [], files = {} }) {
   };
 }
 
+// The portal knows the server by its API's types alone, and never makes markup of text.
+const PORTAL_RULES = {
+  '@typescript-eslint/no-restricted-imports': [
+    'error',
+    {
+      patterns: [
+        {
+          regex: `^node:|^(\\.\\./)+(${[...Object.keys(layers), 'cli'].join('|')})/(?!rest/[\\w-]*schemas)`,
+          message: "portal/ may depend only on the API's types (docs/architecture.md).",
+        },
+        { regex: '/ce-server/', allowTypeImports: true, message: 'portal/ may import only types.' },
+      ],
+    },
+  ],
+  'no-restricted-syntax': [
+    'error',
+    {
+      selector: '[name=/^(dangerouslySetInnerHTML|innerHTML|outerHTML|insertAdjacentHTML)$/]',
+      message: "Users' text stays text.",
+    },
+  ],
+};
+
 export default defineConfig(
   { ignores: ['dist'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ['**/*.ts'],
+    files: ['**/*.{ts,tsx}'],
     ignores: ['test/**'],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
@@ -70,5 +95,7 @@ export default defineConfig(
     },
   },
   { files: ['test/**/*.ts'], extends: [ts.configs.recommended] },
+  { files: ['test/portal/**'], languageOptions: { globals: globals.browser } },
+  { files: ['portal/**/*.{ts,tsx}'], rules: PORTAL_RULES },
   Object.entries(layers).map(([folder, allowed]) => importRule(folder, allowed)),
 );
