@@ -130,6 +130,9 @@ export const listQuery = z.strictObject({
   cursor: whole.optional().describe('The `next` of the page before'),
 });
 
+export const countQuery = listQuery.omit({ state: true, limit: true, cursor: true });
+export const jobCounts = z.object({ total: z.int(), states: z.record(state, z.int()) });
+
 export const jobPage = z.object({ jobs: z.array(jobStatus), next: z.string().nullable() });
 
 export const jobEvent = jobStatus
@@ -190,12 +193,16 @@ export type { Report } from '../../accounting/report.js';
 export type { Reach } from '../jobs/connect-service.js';
 export type { RecordPage } from '../usage-service.js';
 export type { JobDetails, ServiceInfo } from './detail-schemas.js';
+export type { Diagnostic, Draft, Example, Verdict } from './draft-schemas.js';
+export type { PortalLink, SignIn, Whoami } from './sign-in-schemas.js';
+export type { HistoryRange, Site, SiteHistory, SiteNode, SiteQueue } from './site-schemas.js';
 export type { JobNode, NodePage } from './workflow-schemas.js';
 export type JobState = z.infer<typeof state>;
 export type JobStatus = z.infer<typeof jobStatus>;
 export type JobEvent = z.infer<typeof jobEvent>;
 export type Submission = z.input<typeof submission>;
 export type Submitted = z.infer<typeof submitted>;
+export type JobCounts = z.infer<typeof jobCounts>;
 export type JobPage = z.infer<typeof jobPage>;
 export type SandboxFile = z.infer<typeof file>;
 export type Delegation = z.infer<typeof delegation>;
