@@ -1,5 +1,5 @@
 import type { RequestListener } from 'node:http';
-import express, { type Request, type Response } from 'express';
+import express, { type Request, type Response, type Router } from 'express';
 import { arcFace } from './arc/face.js';
 import { creamFace } from './cream/face.js';
 import { setFixedHeaders } from './face.js';
@@ -8,8 +8,8 @@ import type { auditor } from './policy/audit.js';
 import { restFace } from './rest/face.js';
 import { API } from './rest/route.js';
 
-/** Every protocol face of the CE, on one port. Its server must have been made with `MESSAGE_CLASSES`. */
-export function createApp(partsFor: ReturnType<typeof auditor>): RequestListener {
+/** Every protocol face of the CE and the portal's pages, on one port. Its server must have been made with `MESSAGE_CLASSES`. */
+export function createApp(partsFor: ReturnType<typeof auditor>, pages: Router): RequestListener {
   const app = adoptMessages(express().disable('x-powered-by').disable('etag'));
   const rest = restFace(partsFor('rest'));
   app.use((_request, response, next) => {
@@ -17,7 +17,7 @@ export function createApp(partsFor: ReturnType<typeof auditor>): RequestListener
     next();
   });
   // REST is the last, since it answers what no other face knows.
-  app.use(creamFace(partsFor('cream')), arcFace(partsFor('arc')), rest);
+  app.use(creamFace(partsFor('cream')), arcFace(partsFor('arc')), pages, rest);
 
   return (request, response) => {
     if (!request.url?.startsWith(API)) return void app(request, response);

@@ -21,7 +21,14 @@ const LINGER_MS = 2000;
 /** Every answer has these. */
 export const FIXED_HEADERS = { 'X-Content-Type-Options': 'nosniff', 'Cache-Control': 'no-store' };
 
-export const setFixedHeaders = (response: Response): Response => response.set(FIXED_HEADERS);
+/** What a browser might show can hold a job's text, and must run nothing under the portal's origin. */
+const INERT_HEADERS = {
+  ...FIXED_HEADERS,
+  'Content-Security-Policy': "default-src 'none'; frame-ancestors 'none'; sandbox",
+  'Cross-Origin-Resource-Policy': 'same-origin',
+};
+
+export const setFixedHeaders = (response: Response): Response => response.set(INERT_HEADERS);
 
 /** What a handler is given. The services are inherited, since copying them for each request is slow. */
 export const callOn = <Own extends object>(services: Services, own: Own): Services & Own =>

@@ -10,6 +10,8 @@ import type { PeerAuthenticator } from '../security/tls.js';
 import type { Bearer, TokenVerifier } from '../security/tokens/verifier.js';
 import { surplusOf } from './connections.js';
 import type { Traffic, Visit } from './policy/traffic.js';
+import { isFromBrowser, refuseOtherSites, signInSecretsOf } from './portal/browsers.js';
+import type { SignIn, SignIns } from './portal/sign-ins.js';
 
 export interface Caller {
   readonly identity: Identity;
@@ -19,6 +21,11 @@ export interface Caller {
   readonly readsAllUsage: boolean;
   /** A limited proxy, at a site that lets those do no more than read. */
   readonly isReadOnly?: boolean;
+  /** Verifies the proxy or token afresh, even when the request is long over. */
+  readonly credential: () => Identity;
+  /** For one who came by a link to the portal. */
+  readonly signIn?: SignIn;
+  readonly isBrowser?: boolean;
 }
 
 export interface GateParts {
@@ -27,6 +34,8 @@ export interface GateParts {
   readonly tokens?: TokenVerifier;
   readonly mapfile: GridMapfile;
   readonly bans?: BanList;
+  /** Absent at a site with no portal. */
+  readonly signIns?: SignIns;
   readonly traffic: Traffic;
   readonly limitedProxies: 'allow' | 'read' | 'refuse';
   /** Their owner keys. */
@@ -45,20 +54,34 @@ export function unmapped({ kind, dn, fqans }: Identity): CremaError {
 export const limitedProxy = (rule: string): CremaError =>
   forbidden(`your proxy is limited, and this site ${rule}; make a full one, without -limited`);
 
+/** A certificate in a browser has no VOMS attributes, which are all that many sites map. */
+const unmappedInBrowser = ({ dn }: Identity) =>
+  forbidden(
+    `"${dn}" has no account at this site without a VO, which a browser's certificate does not show; run crema portal with a VOMS proxy, and open its link`,
+  );
+
 /** Lets in those whom the site maps to an account, its administrators, and those who read its usage. */
 export class Gate {
   readonly #bearers = new WeakMap<IncomingMessage, Bearer>();
+  readonly #signIns = new WeakMap<IncomingMessage, SignIn>();
   /** Whom each open connection last served, at a site with a ban list. */
   readonly #connections = new Map<Socket, Identity>();
 
   constructor(private readonly parts: GateParts) {}
 
-  /** Comes before `admit`, and before the body is read. With `x509`, a bearer token counts for nothing. */
-  async authenticate(request: IncomingMessage, only?: 'x509'): Promise<void> {
+  /**
+   * Comes before `admit`, and before the body is read. With `x509`, a bearer token counts for nothing. Only with
+   * `portal` does a sign-in count, and may the CE's own pages call. With `link`, they may and `redeem` follows.
+   */
+  async authenticate(request: IncomingMessage, takes?: 'x509' | 'portal' | 'link'): Promise<void> {
     const { headers, socket } = request;
-    // A browser would lend its certificate to any page that asks.
-    if (headers.origin !== undefined) throw forbidden('web pages may not call this API');
-    const token = only ? undefined : headers.authorization?.match(/^Bearer\s+(.+)$/i)?.[1];
+    const signIns = takes === 'portal' || takes === 'link' ? this.parts.signIns : undefined;
+    refuseOtherSites(request, signIns !== undefined);
+    if (takes === 'link') return;
+    const secrets = signIns && signInSecretsOf(request);
+    if (secrets) return void this.#signIns.set(request, signIns.find(...secrets));
+
+    const token = takes === 'x509' ? undefined : headers.authorization?.match(/^Bearer\s+(.+)$/i)?.[1];
     if (token === undefined) return;
 
     const { tokens, peers } = this.parts;
@@ -68,10 +91,25 @@ export class Gate {
     this.#bearers.set(request, await tokens.verify(token));
   }
 
-  /** A usage reader is let in for that purpose alone, even if the grid-mapfile happens to cover it. */
-  admit(request: IncomingMessage, purpose?: 'usage'): Caller {
+  /** Uses a link to the portal up, and makes the request its maker's. */
+  redeem(request: IncomingMessage, secret: string): void {
+    const { signIns } = this.parts;
+    if (!signIns) refuse('this site has turned its portal off');
+    this.#signIns.set(request, signIns.redeem(secret));
+  }
+
+  /**
+   * A usage reader is let in for that purpose alone, even if the grid-mapfile happens to cover it. What is for a
+   * `client` is not for a browser.
+   */
+  admit(request: IncomingMessage, purpose?: 'usage' | 'client'): Caller {
     const { admins, usageReaders, limitedProxies } = this.parts;
-    const identity = this.#identify(request);
+    const signIn = this.#signIns.get(request);
+    const credential = signIn?.credential ?? this.#credentialOf(request);
+    const identity = this.#unbanned(credential(), request.socket);
+    const isBrowser = signIn !== undefined || isFromBrowser(request);
+    if (isBrowser && purpose === 'client')
+      throw forbidden('this cannot be done from a browser; use the crema command, with a proxy or a token');
     if (identity.limited && limitedProxies === 'refuse') throw limitedProxy('refuses those');
     if (identity.kind === 'token' && identity.rights.length === 0) {
       const scopes = RIGHTS.map((right) => `compute.${right}`).join(', ');
@@ -80,14 +118,17 @@ export class Gate {
 
     const isAdmin = admins.has(identity.owner);
     if (!isAdmin && usageReaders.has(identity.owner)) {
-      if (purpose === 'usage') return { identity, isAdmin, readsAllUsage: true };
+      if (purpose === 'usage') return { identity, credential, isAdmin, readsAllUsage: true };
       throw forbidden(`"${identity.dn}" is in this site's users.usageReaders, and may only read usage`);
     }
     // Last, since it may lease a pool account.
     const account = this.#accountOf(identity, isAdmin);
-    if (account === undefined && !isAdmin) throw unmapped(identity);
+    if (account === undefined && !isAdmin)
+      throw isBrowser && !signIn && identity.kind === 'x509'
+        ? unmappedInBrowser(identity)
+        : unmapped(identity);
     const isReadOnly = identity.limited && limitedProxies === 'read';
-    return { identity, account, isAdmin, readsAllUsage: isAdmin, isReadOnly };
+    return { identity, credential, account, isAdmin, readsAllUsage: isAdmin, isReadOnly, signIn, isBrowser };
   }
 
   /** Counts an admitted request as under way until it leaves, or refuses it for now. */
@@ -115,11 +156,14 @@ export class Gate {
     }
   }
 
-  #identify(request: IncomingMessage): Identity {
-    const { peers, bans } = this.parts;
+  #credentialOf(request: IncomingMessage): () => Identity {
     const { socket } = request;
     if (!(socket instanceof TLSSocket)) refuse('the connection has no TLS');
-    const identity = this.#bearers.get(request)?.() ?? peers.identify(socket);
+    return this.#bearers.get(request) ?? this.parts.peers.credentialOf(socket);
+  }
+
+  #unbanned(identity: Identity, socket: Socket): Identity {
+    const { bans } = this.parts;
     if (!bans) return identity;
 
     if (bans.has(identity))

@@ -24,6 +24,7 @@ import { HttpsListener } from './https.js';
 import { boundHeapGrowth, memoryTrimmer } from './memory.js';
 import { auditor } from './policy/audit.js';
 import { AuditLog } from './policy/audit-log.js';
+import { portalPages } from './portal/pages.js';
 import { accessOf, gridJobsOf, Publisher } from './publisher.js';
 import { createServices } from './services.js';
 import { softwareRefresher } from './software/refresher.js';
@@ -99,7 +100,7 @@ async function start(
   );
   const mapfile = await using('users.gridMapfile', () => new GridMapfile(users.gridMapfile, onProblem));
   const peers = new PeerAuthenticator(trust);
-  const { gate, bans } = await createGate({ config, using }, { peers, mapfile }, onProblem);
+  const { gate, bans, signIns } = await createGate({ config, using }, { peers, mapfile }, onProblem);
   const https = await using('https', () => new HttpsListener(config.https, peers));
   await using('stateDir', () => makeStateDir(stateDir, sandboxDir));
   const store = new Store(await using('stateDir', () => Database.open(stateDir)));
@@ -115,7 +116,16 @@ async function start(
   onStop(() => batch.adapter.close?.());
   batch.adapter.recover?.();
   const features = siteFeatures(config, batch);
-  const services = createServices(config, { ...batch, features, store, trust, bans, hostKey: https, log });
+  const services = createServices(config, {
+    ...batch,
+    features,
+    store,
+    trust,
+    bans,
+    signIns,
+    hostKey: https,
+    log,
+  });
   mapfile.leaseFrom(services.pools);
 
   const ldap = new LdapServer({ onProblem });
@@ -155,7 +165,10 @@ async function start(
   await using('ldap.listen', () => ldap.listen(config.ldap.listen.host, config.ldap.listen.port));
   onStop(() => services.usage.stop());
   onStop(() => https.close());
-  const app = createApp(auditor({ services, gate, glue: () => publisher.latest, log }, auditLog));
+  const app = createApp(
+    auditor({ services, gate, glue: () => publisher.latest, log }, auditLog),
+    portalPages(config.portal.enabled, log),
+  );
   const requests = new Drain();
   await using('https.listen', () => https.listen(config.https.listen, requests.watching(app)));
 

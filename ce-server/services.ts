@@ -30,6 +30,7 @@ import { WrapperService } from './jobs/wrapper-service.js';
 import { Intake } from './policy/intake.js';
 import { Limits } from './policy/limits.js';
 import { PoolAccounts } from './pool-accounts.js';
+import type { SignIns } from './portal/sign-ins.js';
 import { StoredOutbox } from './store/outbox.js';
 import type { Store } from './store/store.js';
 import { UsageService } from './usage-service.js';
@@ -41,6 +42,7 @@ interface Foundations extends BatchSystem {
   readonly trust: TrustStore;
   readonly features: Feature;
   readonly bans?: BanList;
+  readonly signIns: SignIns;
   readonly hostKey: { readonly publicKeyHash: string };
   readonly log: Logger;
 }
@@ -112,6 +114,7 @@ export function createServices(config: Config, foundations: Foundations) {
     sessions: new SessionService({ ...parts, jobs, submitter, sandboxes }),
     events: new EventService(store),
     usage: new UsageService(store, config.stateDir),
+    signIns: foundations.signIns,
     delegations,
     retention,
     intake: parts.intake,

@@ -16,6 +16,7 @@ import { jdl } from './commands/jdl.js';
 import { list } from './commands/list.js';
 import { logs } from './commands/logs.js';
 import { output } from './commands/output.js';
+import { portal } from './commands/portal.js';
 import { proxy } from './commands/proxy.js';
 import { purge } from './commands/purge.js';
 import { restore } from './commands/restore.js';
@@ -38,6 +39,7 @@ const GROUPS = {
     output,
     logs,
     connect,
+    portal,
     list,
     cancel,
     suspend,

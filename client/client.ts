@@ -286,6 +286,16 @@ export class Client {
     return this.#transport.json({ path: '/usage/records', query });
   }
 
+  /** A link that signs one browser in to the CE's portal, as this client's user. */
+  portalLink(): Promise<api.PortalLink> {
+    return this.#transport.json({ method: 'POST', path: '/portal/links' });
+  }
+
+  /** Ends all the user's sign-ins and unused links, and gives how many there were. */
+  async signOutOfPortal(): Promise<number> {
+    return (await this.#transport.json<{ ended: number }>({ method: 'DELETE', path: '/portal/links' })).ended;
+  }
+
   /** Closes idle connections. A program also exits without it. */
   close(): void {
     this.#transport.close();

@@ -8,6 +8,7 @@ export type {
   JobNode,
   JobState,
   JobStatus,
+  PortalLink,
   RecordPage,
   Report,
   ReportQuery,

@@ -49,7 +49,16 @@ export class PeerAuthenticator {
 
   /** Call it for every request: expiry and revocation then reach open connections too. */
   identify(socket: TLSSocket): Identity {
-    const { chain, digest } = this.peerOf(socket);
+    return this.credentialOf(socket)();
+  }
+
+  /** As `identify`, for as long as it is wanted: it outlasts the connection. */
+  credentialOf(socket: TLSSocket): () => Identity {
+    const peer = this.peerOf(socket);
+    return () => this.verify(peer);
+  }
+
+  private verify({ chain, digest }: Peer): Identity {
     const { generation } = this.trust;
     const now = Date.now();
     const known = this.verdicts.get(digest);

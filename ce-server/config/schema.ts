@@ -6,6 +6,7 @@ import { lrmsSchema } from '../../blah/options.js';
 import { cronExpression } from '../cron.js';
 import { gridftpSchema } from './gridftp.js';
 import { limitsSchema, queueVosSchema } from './policy.js';
+import { portalSchema } from './portal.js';
 import { publishSchema } from './publish.js';
 import { runtimeEnvironmentsSchema } from './runtime-environments.js';
 import { benchmarkSchema } from './benchmark.js';
@@ -178,6 +179,7 @@ export const configSchema = z.strictObject({
   mpi: mpiSchema,
   workflows: workflowsSchema,
   services: servicesSchema,
+  portal: portalSchema,
   cloud: z
     .strictObject({
       flavours: path
@@ -211,6 +213,7 @@ export const configSchema = z.strictObject({
       jobDays: days.default(14).describe('How long a job and its files are kept after it ends'),
       unstartedDays: days.default(2).describe('How long a job that was never started is kept'),
       usageDays: days.default(1100).describe('How long usage records are kept'),
+      historyDays: days.default(366).describe("How long the portal's samples of the queues are kept"),
       auditDays: days.default(400).describe('How long the [audit log](policy.md#the-audit-log) is kept'),
     })
     .prefault({}),

@@ -88,6 +88,12 @@ export const ACTIONS: Table = {
     get: { ...onLease, ...quiet },
     list: quiet,
   },
+  signIns: {
+    link: { done: ({ signInExpiresAt }) => expiry(signInExpiresAt) },
+    open: { done: ({ expiresAt }) => expiry(expiresAt) },
+    close: {},
+    closeAll: { done: (count) => ({ count }) },
+  },
   usage: { report: {}, records: {} },
   intake: { set: { asked: (enabled) => ({ enabled }) } },
 };

@@ -51,7 +51,7 @@ export function auditor(parts: FaceParts, log: AuditLog): (face: Origin['face'])
 /** Records whom the gate turns away, and notes where the others come from. */
 function auditedGate(gate: Gate, face: Origin['face'], log: AuditLog): Gate {
   return observed(gate, (method) => {
-    if (!['authenticate', 'admit', 'enter'].includes(method)) return undefined;
+    if (!['authenticate', 'redeem', 'admit', 'enter'].includes(method)) return undefined;
     return {
       done(caller, [request]) {
         if (method !== 'admit') return;
@@ -73,9 +73,17 @@ function auditedService(name: string, service: object, actions: AnyActions, log:
     const [action, row] = [`${name}.${method}`, actions[method]];
     if (!row) return undefined;
     const record = (args: unknown[], outcome: string, details?: Details) => {
-      const { origin, identity, account } = args[0] as TracedCaller;
+      const { origin, identity, account, isBrowser } = args[0] as TracedCaller;
       const [dn, fqan] = [identity.dn, identity.fqans[0]];
-      const entry = { action, outcome, face: origin?.face, from: origin?.from, dn, fqan, account };
+      const entry = {
+        action,
+        outcome,
+        face: isBrowser ? 'portal' : origin?.face,
+        from: origin?.from,
+        dn,
+        fqan,
+        account,
+      };
       log.record(Object.assign(entry, row.asked?.(...args.slice(1)), details));
     };
     return {

@@ -14,6 +14,7 @@ export const connectRoutes = [
     method: 'get',
     path: `${API}/jobs/:id/service`,
     summary: 'Whether a service answers, with its secret',
+    access: 'client',
     result: reach,
     handle: ({ connections, caller, id }) => connections.reach(caller(), id),
   }),
@@ -21,6 +22,7 @@ export const connectRoutes = [
     method: 'post',
     path: `${API}/jobs/:id/connection`,
     summary: "One TCP connection to a service: the request's body and the answer's flow at the same time",
+    access: 'client',
     body: 'application/octet-stream',
     result: 'application/octet-stream',
     async handle(call) {

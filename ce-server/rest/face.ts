@@ -3,11 +3,12 @@ import type { Request, Response } from 'express';
 import { CremaError } from '../../base/errors.js';
 import { readClientJson } from '../../base/json.js';
 import { inOwnTurn } from '../../base/turns.js';
-import { MiB } from '../../base/units.js';
+import { KiB, MiB } from '../../base/units.js';
 import { MAX_REPORT_BYTES } from '../../blah/wrapper/report.js';
 import { readText } from '../body.js';
 import { callOn, type FaceParts, FIXED_HEADERS, refusals, setFixedHeaders, unexpected } from '../face.js';
 import type { Visit } from '../policy/traffic.js';
+import { KEY_PARAMETER } from '../portal/browsers.js';
 import { bodyOf, parseInput } from './faults.js';
 import { statusRoute } from './job-routes.js';
 import { matcher, patternOf } from './match.js';
@@ -15,6 +16,7 @@ import { API, type Route } from './route.js';
 import { ROUTES } from './routes.js';
 
 const MAX_JSON_BYTES = 16 * MiB;
+const MAX_STRANGER_BYTES = KiB;
 /** The largest bulk submission has 7,000. */
 const MAX_JSON_VALUES = 10_000;
 /** A hundred bodies that are longer, arriving together, would stall the server. */
@@ -41,13 +43,14 @@ export function restFace({ services, gate, log }: FaceParts) {
     try {
       const { route, id, name } = routeFor(request.method, request.path) ?? noRoute(request);
       const { access } = route;
-      const isForUsers = access !== 'job-secret' && access !== 'public';
-      const admit = () => gate.admit(request, access === 'usage' ? access : undefined);
+      const isForUsers = access !== 'job-secret' && access !== 'public' && access !== 'link';
+      const admit = () => gate.admit(request, access === 'usage' || access === 'client' ? access : undefined);
       const wrapper = () =>
         services.wrappers.admit(id, request.get('Authorization')?.replace(/^Bearer /, '') ?? '');
 
       // Before the body is read, so that a stranger costs nothing.
-      if (isForUsers) await gate.authenticate(request);
+      if (isForUsers) await gate.authenticate(request, 'portal');
+      else if (access === 'link') await gate.authenticate(request, access);
       else if (access === 'job-secret') wrapper();
       const caller = isForUsers ? admit() : undefined;
       visit = caller && gate.enter(request, caller);
@@ -61,11 +64,12 @@ export function restFace({ services, gate, log }: FaceParts) {
           response,
           id,
           name,
-          query: route.query && parseInput(route.query, request.query, 'query'),
+          query: route.query && parseInput(route.query, queryOf(request), 'query'),
           body,
           // The credential may have lapsed while a body came in.
           caller: caller && !route.body ? () => caller : admit,
           wrapper,
+          redeem: (link: string) => gate.redeem(request, link),
           authorise: isForUsers ? admit : wrapper,
           holdJobs: (count: number) => visit?.holdJobs(count),
           stepAside: () => visit?.leave(),
@@ -91,11 +95,17 @@ function noRoute({ method, path }: Request): never {
   );
 }
 
+/** Without a sign-in's key, which was for the gate. */
+const queryOf = ({ query }: Request) =>
+  KEY_PARAMETER in query
+    ? Object.fromEntries(Object.entries(query).filter(([name]) => name !== KEY_PARAMETER))
+    : query;
+
 /** Nothing for a file, which its route reads itself. */
-async function readBody({ body }: Route, request: Request, visit?: Visit): Promise<unknown> {
+async function readBody({ body, access }: Route, request: Request, visit?: Visit): Promise<unknown> {
   if (body === 'text/plain') return readText(request, MAX_REPORT_BYTES, visit);
   if (typeof body !== 'object') return undefined;
-  const text = await readText(request, MAX_JSON_BYTES, visit);
+  const text = await readText(request, access === 'link' ? MAX_STRANGER_BYTES : MAX_JSON_BYTES, visit);
   const parse = () => parseInput(body, readClientJson(text || '{}', MAX_JSON_VALUES), 'body');
   return text.length > LONG_JSON ? inOwnTurn(parse) : parse();
 }

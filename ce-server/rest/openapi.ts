@@ -1,10 +1,19 @@
 import { z } from 'zod';
 import { VERSION } from '../../base/package.js';
+import { KEY_HEADER } from '../portal/browsers.js';
 import type { Raw, Route } from './route.js';
 import { failure } from './schemas.js';
 
-const PROXY = [{ proxy: [] }, { token: [] }];
-const SECURITY = { public: [], 'job-secret': [{ jobSecret: [] }], proxy: PROXY, usage: PROXY };
+const CLIENT = [{ proxy: [] }, { token: [] }];
+const USER = [...CLIENT, { signIn: [] }];
+const SECURITY = {
+  public: [],
+  'job-secret': [{ jobSecret: [] }],
+  link: [],
+  client: CLIENT,
+  user: USER,
+  usage: USER,
+};
 const TEXT = { type: 'string' };
 
 function jsonSchema(schema: z.ZodType, io: 'input' | 'output') {
@@ -48,7 +57,7 @@ function operationOf({
   ];
   return {
     summary,
-    security: SECURITY[access ?? 'proxy'],
+    security: SECURITY[access ?? 'user'],
     parameters,
     requestBody: body && { required: true, content: content(body, 'input') },
     responses: {
@@ -74,6 +83,7 @@ export function openApiDocument(routes: readonly Route[], url: string): Record<s
       securitySchemes: {
         proxy: { type: 'mutualTLS', description: 'An RFC 3820 proxy with its chain, or a user certificate' },
         token: { type: 'http', scheme: 'bearer', bearerFormat: 'JWT', description: 'A WLCG access token' },
+        signIn: { type: 'apiKey', in: 'header', name: KEY_HEADER, description: "With the portal's cookie" },
         jobSecret: { type: 'http', scheme: 'bearer' },
       },
     },

@@ -17,6 +17,7 @@ export interface Call<Query = unknown, Body = unknown> extends Services {
   readonly body: Body;
   readonly caller: () => Caller;
   readonly wrapper: () => Wrapper;
+  readonly redeem: (link: string) => void;
   /** Checks the credential afresh: a long answer does, so that it ends when the right to it does. */
   readonly authorise: () => void;
   /** Throws unless there is room now to work on so many new jobs. */
@@ -37,8 +38,11 @@ export interface Route<Query = unknown, Body = unknown, Result = unknown> {
   /** With `:id` and `:name` as parameters. */
   readonly path: string;
   readonly summary: string;
-  /** A proxy or certificate unless stated. `usage` is that too, and also lets in the site's usage readers. */
-  readonly access?: 'public' | 'job-secret' | 'usage';
+  /**
+   * Any user unless stated. `usage` also lets in the site's usage readers, and `client` keeps browsers out. With
+   * `link`, the caller is known once the handler has redeemed one.
+   */
+  readonly access?: 'public' | 'job-secret' | 'usage' | 'client' | 'link';
   readonly headers?: Readonly<Record<string, string>>;
   readonly query?: z.ZodType<Query>;
   readonly body?: z.ZodType<Body> | Raw;

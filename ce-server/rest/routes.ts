@@ -8,6 +8,7 @@ import { openApiDocument } from './openapi.js';
 import { policyRoutes } from './policy-routes.js';
 import { API, type Route, route } from './route.js';
 import * as schemas from './schemas.js';
+import { signInRoutes } from './sign-in-routes.js';
 import { usageRoutes } from './usage-routes.js';
 import { delegationView } from './views.js';
 import { workflowRoutes } from './workflow-routes.js';
@@ -18,6 +19,7 @@ const delegationRoutes = [
     method: 'post',
     path: `${API}/delegations`,
     summary: 'Begin or renew a delegation: get a certificate request to sign',
+    access: 'client',
     body: schemas.delegationStart,
     status: 201,
     result: schemas.delegationRequest,
@@ -27,6 +29,7 @@ const delegationRoutes = [
     method: 'put',
     path: `${API}/delegations/:id`,
     summary: 'Complete a delegation with the signed proxy',
+    access: 'client',
     body: schemas.delegationEnd,
     result: schemas.delegation,
     handle: async ({ delegations, caller, id, body }) =>
@@ -49,16 +52,6 @@ const delegationRoutes = [
 ];
 
 const serviceRoutes = [
-  route({
-    method: 'get',
-    path: `${API}/whoami`,
-    summary: 'Whom the CE takes the caller for',
-    result: schemas.whoami,
-    handle({ caller }) {
-      const { identity, account = null, isAdmin } = caller();
-      return { dn: identity.dn, fqans: identity.fqans, account, isAdmin };
-    },
-  }),
   route({
     method: 'get',
     path: `${API}/openapi.json`,
@@ -87,6 +80,7 @@ export const ROUTES: readonly Route[] = [
   ...delegationRoutes,
   ...usageRoutes,
   ...policyRoutes,
+  ...signInRoutes,
   ...serviceRoutes,
   ...wrapperRoutes,
 ];

@@ -180,13 +180,6 @@ export const health = z.object({
   version: z.string(),
 });
 
-export const whoami = z.object({
-  dn: z.string(),
-  fqans: z.array(z.string()).readonly(),
-  account: z.string().nullable(),
-  isAdmin: z.boolean(),
-});
-
 export type { UsageRecord } from '../../accounting/record.js';
 export type { ReportQuery } from '../../accounting/report-terms.js';
 export type { Report } from '../../accounting/report.js';

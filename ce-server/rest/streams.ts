@@ -49,6 +49,8 @@ export async function sendStream(
   type: Raw,
   chunks: AsyncIterable<Buffer | string>,
 ): Promise<void> {
+  if (type === 'application/octet-stream' && !response.hasHeader('Content-Disposition'))
+    response.attachment();
   response.setHeader('Content-Type', type);
   response.flushHeaders();
   await pipeline(async function* () {

@@ -114,6 +114,13 @@ async function stayUp(
   print(
     `  npx crema submit ${shellWord(join(EXAMPLES, 'disvis.jdl'))}\n  npx crema list\n  npx crema usage export -c ${shellWord(configFile)}`,
   );
+  heading('Its portal, as the demo user, who is also its administrator:');
+  print(`  ${(await client.portalLink()).url}`);
+  print('The link works once, within an hour; npx crema portal prints another.');
+  print(
+    "The browser will warn that it does not know the certificate's issuer. That is the demo's throwaway CA, and the\n" +
+      'CE is on this machine, so it is safe to go on. If it asks for a certificate of yours, choose none.',
+  );
   await interrupted;
   // Local jobs outlive their server, and this one is not coming back.
   for await (const { id } of client.list({

@@ -26,7 +26,7 @@ function restRoute({ method, path, access }) {
       secret ? { user: null, body, headers: { Authorization: secret } } : { user, body },
     );
   }
-  return { name: `${verb} ${path}`, call, unknown: access === 'job-secret' ? 401 : 403 };
+  return { name: `${verb} ${path}`, call, unknown: access === 'job-secret' || access === 'link' ? 401 : 403 };
 }
 
 const soapRoutes = ({ path, operations, requestSuffix }) =>

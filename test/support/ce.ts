@@ -145,7 +145,9 @@ export class TestCe {
       cert: credential?.certPem,
       key: credential?.keyPem,
     };
-    const fullPath = /^\/(arex|health|\/?ce-cream|CREAM)/.test(path) ? path : `/api/v1${path}`;
+    const fullPath = /^\/(arex|health|\/?ce-cream|CREAM|$|portal(\/|\/[\w-]+\.\w+)?$)/.test(path)
+      ? path
+      : `/api/v1${path}`;
     return request({
       host: 'localhost',
       port: this.port,
