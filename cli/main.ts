@@ -4,6 +4,7 @@ import { Command, CommanderError } from 'commander';
 import { codeOf } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import { backup } from './commands/backup.js';
+import { complete, completion } from './commands/completion.js';
 import { connect } from './commands/connect.js';
 import { cancel, resume, suspend } from './commands/control.js';
 import { delegate } from './commands/delegate.js';
@@ -67,6 +68,7 @@ const program = new Command('crema')
 for (const [heading, commands] of Object.entries(GROUPS)) {
   for (const command of commands) program.addCommand(command.helpGroup(heading));
 }
+program.addCommand(completion.helpGroup('Commands:')).addCommand(complete, { hidden: true });
 
 function configure(command: Command): void {
   command.exitOverride().showHelpAfterError('(add --help for usage and examples)');

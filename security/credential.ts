@@ -12,7 +12,7 @@ export const MAX_PEM_BYTES = MiB;
 /** OpenSSL's name for a CA in a trust directory: the hash of its subject, and a number. */
 export const CA_FILE = /^[0-9a-f]{8}\.\d+$/;
 
-const MAKE_A_PROXY = 'make a proxy with voms-proxy-init or arcproxy, or point X509_USER_PROXY at one';
+const MAKE_A_PROXY = 'make a proxy with crema proxy init or voms-proxy-init, or point X509_USER_PROXY at one';
 
 /** A certificate chain with the key of its leaf. */
 export interface Credential {

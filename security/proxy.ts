@@ -1,4 +1,4 @@
-// The client's half of delegation.
+// Signs proxies: a user's first one, and the client's half of delegation.
 import { createPrivateKey, type KeyObject } from 'node:crypto';
 import { CremaError } from '../base/errors.js';
 import { formatBytes, KiB } from '../base/units.js';
@@ -29,12 +29,22 @@ export function signRequest(
     requestedKey(csrPem),
   );
   const chain = within('invalid-input', 'cannot read the credential', () => readChain(credential.chain));
+  const proxy = signProxy(chain, createPrivateKey(credential.keyPem), publicKey, lifetimeSeconds);
+  return certificatesToPem([proxy, ...credential.chain]);
+}
+
+/** A proxy for `publicKey`, in DER, below the chain whose leaf has `key`. It never outlives that chain. */
+export function signProxy(
+  chain: readonly [Certificate, ...Certificate[]],
+  key: KeyObject,
+  publicKey: KeyObject,
+  lifetimeSeconds: number,
+): Buffer {
   const [parent] = chain;
   const now = Date.now();
   checkCanDelegate(chain, now);
-
-  const proxy = issueProxy(
-    { name: parent.subjectDer.raw, key: createPrivateKey(credential.keyPem) },
+  return issueProxy(
+    { name: parent.subjectDer.raw, key },
     {
       publicKey,
       notBefore: Math.max(now - CLOCK_SKEW_MS, parent.notBefore),
@@ -43,7 +53,6 @@ export function signRequest(
       extensions: [],
     },
   );
-  return certificatesToPem([proxy, ...credential.chain]);
 }
 
 /** A file may carry old copies of CAs, which the server has its own of. */

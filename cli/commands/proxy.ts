@@ -3,6 +3,7 @@ import { gridEnvironment } from '../../client/environment.js';
 import { formatTime } from '../jobs.js';
 import { examples, jsonOption } from '../options.js';
 import { print, printFields, printJson, warn } from '../terminal.js';
+import { init } from './proxy/init.js';
 
 const EXAMPLES = examples(
   'crema proxy verify',
@@ -39,6 +40,7 @@ const verify = new Command('verify')
   });
 
 export const proxy = new Command('proxy')
-  .description('check a proxy')
+  .description('make or check a proxy')
+  .addCommand(init)
   .addCommand(verify)
-  .addHelpText('after', EXAMPLES);
+  .addHelpText('after', examples('crema proxy init', 'crema proxy verify'));

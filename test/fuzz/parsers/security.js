@@ -8,12 +8,13 @@ import { parseDn } from '../../../dist/security/dn.js';
 import { GridMapfile } from '../../../dist/security/grid-mapfile.js';
 import { readPolicy } from '../../../dist/security/namespaces.js';
 import { certificatesToPem, pemBlocks } from '../../../dist/security/pem.js';
+import { readPkcs12 } from '../../../dist/security/pkcs12.js';
 import { within } from '../../../dist/security/refusal.js';
 import { readLscFiles } from '../../../dist/security/vomsdir.js';
 import { asTlv, ofBytes, ofFile, ofText, recorded, withFiles } from './kinds.js';
 
 // Recorded, since keys cannot be made from a seed. Nothing here looks at the clock.
-const [proxy, user, ca, crl] = pemBlocks(recorded('test/fuzz/parsers/pki.pem')).map(({ der }) => der);
+const [proxy, user, ca, crl, pkcs12] = pemBlocks(recorded('test/fuzz/parsers/pki.pem')).map(({ der }) => der);
 const authorities = readChain([ca]);
 const [{ subject }] = authorities;
 const DN = String.raw`/DC=org/O=J\xC3\xBCl\/ich/CN=Alice Tester+UID=7/Email=a@example.org`;
@@ -32,6 +33,7 @@ export const SECURITY = {
   "a certificate's DER": asTlv(ofBytes(readVoms, proxy, user, ca)),
   "a CRL's DER": asTlv(ofFile('ca.r0', (file) => new CrlReader().read(file, authorities), crl)),
   PEM: ofText(parseCertificates, certificatesToPem([user, ca])),
+  'PKCS #12': asTlv(ofBytes((bytes) => within('invalid-input', 'file', () => readPkcs12(bytes, '')), pkcs12)),
   'a DN': ofText(parseDn, DN),
   'the grid-mapfile': ofFile(
     'grid-mapfile',
