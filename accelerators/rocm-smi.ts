@@ -1,4 +1,5 @@
 import { messageOf } from '../base/errors.js';
+import { isRecord } from '../base/json.js';
 import { MiB } from '../base/units.js';
 import type { AccountedProcess } from './nvidia-smi/accounted-columns.js';
 import { percentOf, quoted, textOf } from './nvidia-smi/csv.js';
@@ -14,9 +15,6 @@ const UNKNOWN_USE = {
   maxMemoryMiB: null,
 };
 
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** Reads one answer of `rocm-smi --json`. AMD's driver keeps nothing of a process that has ended. */
 export function readRocmSmi(text: string) {
   const problems: Problem[] = [];
@@ -30,7 +28,7 @@ export function readRocmSmi(text: string) {
   const gpus = Object.entries(answer)
     .filter(([key]) => isCard(key))
     .flatMap(([key, card]) => attempt(lineOf(key), problems, () => stateOf(key, card)));
-  const processes = Object.keys(isObject(answer.system) ? answer.system : {})
+  const processes = Object.keys(isRecord(answer.system) ? answer.system : {})
     .filter((key) => /^PID\d{1,10}$/.test(key))
     .map((key): AccountedProcess => ({ pid: Number(key.slice(3)), ...UNKNOWN_USE }));
   return { gpus, processes, problems };
@@ -45,12 +43,12 @@ function answerOf(text: string): Record<string, unknown> {
   } catch (error) {
     throw new Unreadable(`the JSON that starts here cannot be read: ${quoted(messageOf(error), 200)}`);
   }
-  if (isObject(answer) && Object.keys(answer).some((key) => isCard(key) || key === 'system')) return answer;
+  if (isRecord(answer) && Object.keys(answer).some((key) => isCard(key) || key === 'system')) return answer;
   throw new Unreadable("this JSON has no card0, so it is not rocm-smi's");
 }
 
 function stateOf(name: string, card: unknown): GpuState {
-  if (!isObject(card)) throw new Unreadable(`${name} has no values`);
+  if (!isRecord(card)) throw new Unreadable(`${name} has no values`);
   // The case of the keys changes with the release.
   const values = new Map(Object.entries(card).map(([key, value]) => [key.toLowerCase(), value]));
   const text = (key: string) => {

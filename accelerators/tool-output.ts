@@ -1,5 +1,6 @@
 // Tells what a saved output of nvidia-smi or rocm-smi is, and hands it to its reader.
 import { CremaError } from '../base/errors.js';
+import { sum } from '../base/sum.js';
 import { type AccountedProcess, firstOf, parseAccountedApps } from './nvidia-smi/accounted-apps.js';
 import { quoted } from './nvidia-smi/csv.js';
 import { firstHeaderOf, isQueryGpu, readGpuStates } from './nvidia-smi/gpu-states.js';
@@ -52,7 +53,7 @@ export async function readToolOutput(
     const preamble = start.slice(0, at);
     // A row of CSV may be damaged into anything.
     if (at < 0 || firstHeaderOf(preamble) || (fields && at > 0)) continue;
-    const documents = text.slice(preamble.reduce((length, line) => length + line.length + 1, 0)).split(next);
+    const documents = text.slice(sum(preamble, (line) => line.length + 1)).split(next);
     return checked({ ...readDocuments(preamble, documents, await reader()), hasAccounting }, file);
   }
 

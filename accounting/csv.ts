@@ -1,4 +1,6 @@
 import type { AcceleratorType } from '../accelerators/model.js';
+import { isoSeconds } from '../base/iso-time.js';
+import { sum } from '../base/sum.js';
 import { gpuModelOf, gpusOf, type GpuUse, gpuUseOf } from './gpu-use.js';
 import type { UsageRecord } from './record.js';
 
@@ -15,8 +17,8 @@ const COLUMNS: Record<string, (record: UsageRecord, gpu: GpuUse) => Cell> = {
   dn: (record) => record.dn,
   fqan: (record) => record.fqan,
   vo: (record) => record.vo,
-  startTime: (record) => isoTime(record.startTime),
-  endTime: (record) => isoTime(record.endTime),
+  startTime: (record) => isoSeconds(record.startTime * 1000),
+  endTime: (record) => isoSeconds(record.endTime * 1000),
   wallSeconds: (record) => record.wallSeconds,
   cpuSeconds: (record) => record.cpuSeconds,
   maxRssKiB: (record) => record.maxRssKiB,
@@ -68,14 +70,10 @@ function escape(cell: Cell): string {
   return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
-export function isoTime(time: number): string {
-  return new Date(time * 1000).toISOString().replace('.000Z', 'Z');
-}
-
 function gpuSourceOf({ accelerators }: UsageRecord): string {
   return [...new Set(gpusOf(accelerators).flatMap(({ use }) => use?.source ?? []))].join(' + ');
 }
 
 function total(record: UsageRecord, type: AcceleratorType, figure: 'count' | 'allocatedSeconds'): number {
-  return record.accelerators.reduce((sum, held) => sum + (held.type === type ? held[figure] : 0), 0);
+  return sum(record.accelerators, (held) => (held.type === type ? held[figure] : 0));
 }

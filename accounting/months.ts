@@ -1,4 +1,4 @@
-import { toSeconds } from '../base/units.js';
+import { DAY_SECONDS, toSeconds } from '../base/units.js';
 import { type ExportFormat, isMonthly } from './formats.js';
 import type { UsageRecord } from './record.js';
 
@@ -29,7 +29,7 @@ export function monthAround(time: number): Span {
 export function spanOf({ from, to }: { from?: Date; to?: Date }, format: ExportFormat): Span {
   const around = (day: Date): Span => {
     const start = toSeconds(day.getTime());
-    return isMonthly(format) ? monthAround(start) : [start, start + 86_400];
+    return isMonthly(format) ? monthAround(start) : [start, start + DAY_SECONDS];
   };
   return [from ? around(from)[0] : 0, to ? around(to)[1] : Number.MAX_SAFE_INTEGER];
 }

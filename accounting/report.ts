@@ -1,6 +1,7 @@
 import { CremaError } from '../base/errors.js';
-import { isoTime } from './csv.js';
+import { isoSeconds } from '../base/iso-time.js';
 import { gpuModelOf, gpuUseOf, plus, ratio } from './gpu-use.js';
+import { monthNameOf } from './months.js';
 import type { UsageRecord } from './record.js';
 import type { Grouping } from './report-terms.js';
 import { FIGURES, type Figures, type Totals } from './totals.js';
@@ -25,7 +26,7 @@ export interface Report {
 }
 
 const KEY_OF: Record<Grouping, (totals: Totals) => string | null> = {
-  month: ({ latestEnd }) => isoTime(latestEnd).slice(0, 7),
+  month: ({ latestEnd }) => monthNameOf(latestEnd),
   vo: ({ kind }) => kind.vo ?? null,
   user: ({ kind }) => kind.dn,
   queue: ({ kind }) => kind.queue,
@@ -57,7 +58,7 @@ function idleJobOf({ jobId, batchId, endTime, dn, vo, queue, accelerators }: Usa
   return {
     jobId,
     batchId,
-    endedAt: isoTime(endTime),
+    endedAt: isoSeconds(endTime * 1000),
     user: dn,
     vo: vo ?? null,
     queue,

@@ -1,3 +1,4 @@
+import { sum } from '../base/sum.js';
 import { gpusOf, gpuUseOf, idleSecondsOf } from './gpu-use.js';
 import type { UsageRecord } from './record.js';
 
@@ -61,9 +62,8 @@ export function totalsOf(record: UsageRecord): Totals[] {
     // Rounded per job, so that a summary agrees with the sum of APEL's job records.
     wallSeconds: Math.round(wallSeconds),
     ...(hasCpuTime && { cpuSeconds: Math.round(cpuSeconds), coreSeconds: cpus * Math.round(wallSeconds) }),
-    micAllocatedSeconds: accelerators.reduce(
-      (sum, { type, allocatedSeconds }) => sum + (type === 'MIC' ? allocatedSeconds : 0),
-      0,
+    micAllocatedSeconds: sum(accelerators, ({ type, allocatedSeconds }) =>
+      type === 'MIC' ? allocatedSeconds : 0,
     ),
     idleJobs: Number(idleSecondsOf(accelerators) !== undefined),
     partialJobs: Number(gpuUseOf(accelerators).isPartial),

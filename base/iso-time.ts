@@ -1,4 +1,5 @@
-const DAY_MS = 86_400_000;
+import { DAY_MS } from './units.js';
+
 let [lastDay, lastDate] = [NaN, ''];
 
 const digits = (value: number, count = 2) => String(Math.floor(value)).padStart(count, '0');
@@ -10,3 +11,6 @@ export function isoTime(time: number): string {
   const ms = time - day * DAY_MS;
   return `${lastDate}${digits(ms / 3_600_000)}:${digits((ms / 60_000) % 60)}:${digits((ms / 1000) % 60)}.${digits(ms % 1000, 3)}Z`;
 }
+
+/** With no fraction: `2025-03-01T12:00:00Z`. */
+export const isoSeconds = (ms: number): string => `${new Date(ms).toISOString().slice(0, -5)}Z`;

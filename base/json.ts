@@ -31,3 +31,7 @@ function endOfString(text: string, start: number): number {
     index += text.charCodeAt(index) === BACKSLASH ? 2 : 1;
   return index;
 }
+
+/** A JSON object. */
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);

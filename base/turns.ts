@@ -39,3 +39,10 @@ export async function inTurns<T>(items: Iterable<T>): Promise<T[]> {
   await throughTurns(items, (item) => all.push(item));
   return all;
 }
+
+/** Begins all, in turns, without waiting for any: they then share commits, and the wait for the batch system. */
+export async function together<T, R>(items: Iterable<T>, begin: (item: T) => Promise<R>): Promise<R[]> {
+  const begun: Promise<R>[] = [];
+  await throughTurns(items, (item) => begun.push(begin(item)));
+  return Promise.all(begun);
+}

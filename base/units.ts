@@ -2,6 +2,9 @@ export const KiB = 1024;
 export const MiB = 1024 * KiB;
 export const GiB = 1024 * MiB;
 
+export const DAY_SECONDS = 86_400;
+export const DAY_MS = 1000 * DAY_SECONDS;
+
 /** Milliseconds since the epoch as whole Unix seconds. */
 export function toSeconds(ms: number): number {
   return Math.floor(ms / 1000);

@@ -1,3 +1,4 @@
+import { addTo } from '../base/group.js';
 import { MiB } from '../base/units.js';
 import { type Completed, execute } from './execute.js';
 import { outputOf } from './replies.js';
@@ -42,17 +43,13 @@ export class Runner {
 
   async runAs(account: string, command: BatchCommand): Promise<Completed> {
     if (this.#running < MAX_RUNNING) this.#running++;
-    else await new Promise<void>((resolve) => this.#wait(account, resolve));
+    else await new Promise<void>((resolve) => addTo(this.#waiting, account, resolve));
     try {
       const { input = '', ...invocation } = this.#invocation(command, MiB);
       return (await this.accounts.call(account, 'run', invocation, Buffer.from(input))).value;
     } finally {
       this.#handOn();
     }
-  }
-
-  #wait(account: string, resume: () => void): void {
-    if (!this.#waiting.get(account)?.push(resume)) this.#waiting.set(account, [resume]);
   }
 
   #handOn(): void {

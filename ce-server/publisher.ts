@@ -1,11 +1,11 @@
 import { type Flavour, readFlavours } from '../accelerators/flavours.js';
 import { messageOf } from '../base/errors.js';
+import { matchesGlob } from '../base/glob.js';
 import { VERSION } from '../base/package.js';
 import { MiB } from '../base/units.js';
 import type { Access, GridJobs, SiteStatus } from '../infoprovider/glue/site.js';
 import { buildTree, type Entry, type SiteInfo } from '../infoprovider/glue/tree.js';
 import { readText, stampOf } from '../security/files.js';
-import { matchesGlob } from '../security/glob.js';
 import type { GridMapfile } from '../security/grid-mapfile.js';
 import { listLscFiles, readLscFiles } from '../security/vomsdir.js';
 import { GPU_ENVIRONMENT } from '../jdl/runtime-environments.js';

@@ -2,9 +2,10 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { CremaError } from '../base/errors.js';
+import { significantLines } from '../base/text.js';
 import { KiB } from '../base/units.js';
 import { type Credential, readCredential } from '../security/credential.js';
-import { readText, significantLines } from '../security/files.js';
+import { readText } from '../security/files.js';
 import { within } from '../security/refusal.js';
 import { gridEnvironment } from './environment.js';
 

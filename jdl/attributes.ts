@@ -22,6 +22,8 @@ export interface Attribute<T = unknown> {
   readonly mistakenAs?: readonly string[];
 }
 
+export const GPU_MODES = ['default', 'exclusive_thread', 'prohibited', 'exclusive_process'] as const;
+
 const MAX_CPUS = 1_000_000;
 const MAX_RETRIES = 100;
 const MAX_DEVICES = 1024;
@@ -163,7 +165,7 @@ export const ATTRIBUTES = {
     mistakenAs: ['GPUType', 'GPUName'],
   },
   GPUMode: {
-    kind: oneOf('default', 'exclusive_thread', 'prohibited', 'exclusive_process'),
+    kind: oneOf(...GPU_MODES),
     example: '"default"',
     about: "NVIDIA's compute mode: `default`, `exclusive_thread`, `prohibited` or `exclusive_process`.",
   },

@@ -5,14 +5,11 @@ import type { Definition } from './classad/syntax.js';
 import { isList } from './classad/values.js';
 import { type Located, Unsuitable } from './kinds.js';
 import type { Report } from './report.js';
-import { nearMisses } from './spelling.js';
+import { MAX_SPELLING_CHECKS, nearMisses } from './spelling.js';
 import { showName } from './text.js';
 
 export type ValueOf<Name extends AttributeName> =
   (typeof ATTRIBUTES)[Name] extends Attribute<infer T> ? T : never;
-
-/** Looking for a near miss is slow, and a file with more unknown names than this was not typed. */
-const MAX_SPELLING_CHECKS = 200;
 
 const TABLE = Object.entries<Attribute>(ATTRIBUTES).map(([name, row]) => ({
   key: name.toLowerCase(),

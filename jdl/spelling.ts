@@ -1,5 +1,8 @@
 import { type Attribute, ATTRIBUTES, IGNORED } from './attributes.js';
 
+/** Looking for a near miss is slow, and a file with more unknown names than this was not typed. */
+export const MAX_SPELLING_CHECKS = 200;
+
 const plain = (name: string) => name.toLowerCase().replace(/[^a-z0-9]/g, '');
 
 /** Each spelling that leads to an attribute, with that attribute. */

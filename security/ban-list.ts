@@ -1,8 +1,9 @@
 import { codeOf, CremaError, messageOf } from '../base/errors.js';
+import { matchesGlob } from '../base/glob.js';
+import { significantLines } from '../base/text.js';
 import { MiB } from '../base/units.js';
 import { ownerOf, parseDn } from './dn.js';
-import { readText, significantLines, stampOf } from './files.js';
-import { matchesGlob } from './glob.js';
+import { readText, stampOf } from './files.js';
 import type { Identity } from './identity.js';
 
 const MAX_FILE_BYTES = MiB;

@@ -1,9 +1,10 @@
 import { createHash, type KeyObject } from 'node:crypto';
+import { decodeText } from '../base/text.js';
 import { MiB } from '../base/units.js';
 import { readExtension, readExtensions, unknownCritical, type Certificate } from './certificate.js';
 import { context, Der, Tag } from './der.js';
 import { readDn, type Dn } from './dn.js';
-import { decodeText, readBytes } from './files.js';
+import { readBytes } from './files.js';
 import { Oid } from './oids.js';
 import { pemBlocks } from './pem.js';
 import { within } from './refusal.js';

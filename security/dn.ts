@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { CremaError } from '../base/errors.js';
+import { decodeUtf8OrLatin1 } from '../base/text.js';
 import { Tag, type Der } from './der.js';
-import { decodeUtf8OrLatin1 } from './files.js';
 import { Oid } from './oids.js';
 
 const MAX_NAME_BYTES = 4096;

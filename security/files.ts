@@ -1,6 +1,6 @@
-import { isUtf8 } from 'node:buffer';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { codeOf, CremaError, messageOf } from '../base/errors.js';
+import { decodeText } from '../base/text.js';
 import { formatBytes } from '../base/units.js';
 
 const LASTING_FAILURES: Record<string, string> = {
@@ -35,32 +35,8 @@ export function readBytes(file: string, maxBytes: number): Buffer {
   return accessing(file, () => readFileSync(file));
 }
 
-/** Reads a file as any editor saves it: UTF-8, UTF-16 or Latin-1, with or without BOM. Lines end in `\n`. */
 export function readText(file: string, maxBytes: number): string {
   return decodeText(readBytes(file, maxBytes));
-}
-
-export function decodeText(bytes: Buffer): string {
-  const [first, second] = bytes;
-  const bigEndian = first === 0 || (first === 0xfe && second === 0xff);
-  const littleEndian = second === 0 || (first === 0xff && second === 0xfe);
-  const text =
-    bigEndian || littleEndian
-      ? new TextDecoder(bigEndian ? 'utf-16be' : 'utf-16le').decode(bytes)
-      : decodeUtf8OrLatin1(bytes);
-  return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-}
-
-export function decodeUtf8OrLatin1(bytes: Buffer): string {
-  return bytes.toString(isUtf8(bytes) ? 'utf8' : 'latin1');
-}
-
-/** The trimmed lines that are neither blank nor a `#` comment, with their numbers. */
-export function significantLines(text: string): { text: string; number: number }[] {
-  return text
-    .split('\n')
-    .map((line, index) => ({ text: line.trim(), number: index + 1 }))
-    .filter((line) => line.text !== '' && !line.text.startsWith('#'));
 }
 
 /** A string that changes whenever the file, or the file that it links to, does. */

@@ -2,7 +2,7 @@
 // other CEs make and read as well, with no lock.
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { codeOf } from '../base/errors.js';
+import { unless } from '../base/errors.js';
 import { ACCOUNT } from './grid-mapfile.js';
 
 /** `.crema/HOLDER/ACCOUNT` says that a CE has, or may have, jobs under a lease. No other CE then releases it. */
@@ -16,12 +16,11 @@ export interface Hold {
   readonly owner: string;
 }
 
-function unless<T>(code: string, act: () => T): T | undefined {
+function ignoring<T>(code: string, act: () => T): T | undefined {
   try {
     return act();
   } catch (error) {
-    if (codeOf(error) === code) return undefined;
-    throw error;
+    return unless(code)(error);
   }
 }
 
@@ -139,7 +138,7 @@ export class Gridmapdir {
     const own = join(HOLDS, this.holder);
     for (const folder of [HOLDS, own].map((path) => join(this.folder, path))) {
       // Whoever may lease here may hold.
-      unless('EEXIST', () => {
+      ignoring('EEXIST', () => {
         fs.mkdirSync(folder);
         fs.chmodSync(folder, fs.statSync(this.folder).mode);
       });
@@ -170,11 +169,11 @@ export class Gridmapdir {
   }
 
   #namesIn(holder: string): string[] {
-    return unless('ENOENT', () => fs.readdirSync(join(this.folder, HOLDS, holder))) ?? [];
+    return ignoring('ENOENT', () => fs.readdirSync(join(this.folder, HOLDS, holder))) ?? [];
   }
 
   #read(holder: string, account: string): Hold | undefined {
-    const text = unless('ENOENT', () => fs.readFileSync(join(this.folder, HOLDS, holder, account), 'utf8'));
+    const text = ignoring('ENOENT', () => fs.readFileSync(join(this.folder, HOLDS, holder, account), 'utf8'));
     const [lease = '', ...owner] = text?.split('\n') ?? [];
     return text === undefined ? undefined : { account, lease, owner: owner.join('\n') };
   }
@@ -185,7 +184,7 @@ export class Gridmapdir {
       fs.linkSync(join(this.folder, file), join(this.folder, name));
       return true;
     };
-    return unless('EEXIST', link) ?? false;
+    return ignoring('EEXIST', link) ?? false;
   }
 
   #remove(name: string): void {

@@ -1,9 +1,10 @@
 // Which subjects a CA may certify, from the two formats in which IGTF ships this.
 import { CremaError, messageOf } from '../base/errors.js';
+import { matchesGlob } from '../base/glob.js';
+import { significantLines } from '../base/text.js';
 import { MiB } from '../base/units.js';
 import { parseDn, respell, type Dn } from './dn.js';
-import { readText, significantLines } from './files.js';
-import { matchesGlob } from './glob.js';
+import { readText } from './files.js';
 
 const MAX_POLICY_BYTES = MiB;
 

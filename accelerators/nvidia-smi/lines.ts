@@ -1,4 +1,5 @@
 import { CremaError } from '../../base/errors.js';
+import { utf16Of } from '../../base/text.js';
 import { formatBytes, MiB } from '../../base/units.js';
 
 /** The full tables of eight GPUs, with every column, are 5 MiB and 32,000 lines. */
@@ -15,7 +16,7 @@ export function decode(source: string | Uint8Array, file: string): string {
   if (Buffer.byteLength(source) > MAX_INPUT_BYTES) {
     throw tooLarge(file, `is larger than ${formatBytes(MAX_INPUT_BYTES)}`);
   }
-  return typeof source === 'string' ? source : new TextDecoder(encodingOf(source)).decode(source);
+  return typeof source === 'string' ? source : new TextDecoder(utf16Of(source)).decode(source);
 }
 
 /** The lines of a saved CSV, whatever its encoding and line ends. */
@@ -32,11 +33,4 @@ export function linesOf(source: string | Uint8Array, file: string): string[] {
     );
   }
   return lines;
-}
-
-/** PowerShell's `>` writes UTF-16. Without a byte order mark, it shows in the zero half of an ASCII letter. */
-function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || second === 0) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || first === 0) return 'utf-16be';
-  return 'utf-8';
 }

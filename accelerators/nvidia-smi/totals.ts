@@ -1,3 +1,4 @@
+import { addTo } from '../../base/group.js';
 import { sum } from '../../base/sum.js';
 import type { AccountedProcess } from './accounted-columns.js';
 
@@ -48,11 +49,7 @@ export function totalsOf(rows: readonly Entry[]): Totals {
  */
 export function busyTimeByGpu(rows: readonly Entry[], wallMs = Infinity): Map<string | null, BusyTime> {
   const entriesByGpu = new Map<string | null, Entry[]>();
-  for (const entry of distinctEntries(rows)) {
-    const entries = entriesByGpu.get(entry.gpu) ?? [];
-    entries.push(entry);
-    entriesByGpu.set(entry.gpu, entries);
-  }
+  for (const entry of distinctEntries(rows)) addTo(entriesByGpu, entry.gpu, entry);
 
   const busyByGpu = new Map<string | null, BusyTime>();
   for (const [gpu, entries] of entriesByGpu) {

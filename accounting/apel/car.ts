@@ -1,4 +1,5 @@
 // EMI's Compute Accounting Record 1.2. APEL loads it as a job, so it has a job's values and limits.
+import { isoSeconds } from '../../base/iso-time.js';
 import { element, XML_DECLARATION } from '../../base/xml.js';
 import type { UsageRecord } from '../record.js';
 import type { Note } from './fields.js';
@@ -14,7 +15,7 @@ const leaf = (name: string, value: Value, attributes?: Record<string, Value>) =>
   value === undefined ? undefined : element(`urf:${name}`, attributes, value);
 
 const duration = (seconds: Value) => `PT${seconds ?? 0}S`;
-const instant = (time: Value) => `${new Date(Number(time) * 1000).toISOString().slice(0, 19)}Z`;
+const instant = (time: Value) => isoSeconds(Number(time) * 1000);
 
 /** In the order of the CAR that APEL itself writes. */
 function carOf(job: UsageRecord, note: Note): string {

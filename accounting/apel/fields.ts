@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { hexEscaped } from '../../base/text.js';
 
 /** Takes note of a value that had to be changed or made up for APEL. */
 export type Note = (flaw: string) => void;
@@ -25,9 +26,7 @@ const UNSAFE = /[^ -~]+|%(?=%)|^ | $|^n(?=(?:one|ull)$)/gi;
 function escape(value: string): string {
   // Much quicker than a replacement that finds nothing.
   if (value.search(UNSAFE) < 0) return value;
-  return value.replace(UNSAFE, (unsafe) =>
-    Buffer.from(unsafe).toString('hex').toUpperCase().replace(/../g, '\\x$&'),
-  );
+  return value.replace(UNSAFE, (unsafe) => hexEscaped(unsafe, '\\x'));
 }
 
 /** Text for a column of `width` characters. A longer one ends in a digest, so that it stays distinct. */

@@ -1,4 +1,4 @@
-import { inTurns } from '../../base/turns.js';
+import { throughTurns } from '../../base/turns.js';
 import { CardHistory, type Reading } from './card.js';
 import { type Heading, type Line, linesOf } from './log.js';
 
@@ -80,7 +80,7 @@ function cardsOfJob(all: readonly CardHistory[], { devices }: Heading, expected:
 /** Ties the processes in one node's log to the job. Gives `undefined` if the text is no such log. */
 export async function attribute(log: string, expected: Expected): Promise<NodeReadings | undefined> {
   const history = new NodeHistory();
-  await inTurns(replay(log, history));
+  await throughTurns(replay(log, history));
   const { heading, isComplete } = history;
   if (!heading) return undefined;
   const all = [...history.cards.values()];

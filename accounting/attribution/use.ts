@@ -1,6 +1,7 @@
 import { hasAccountingMode } from '../../accelerators/mig.js';
 import type { AcceleratorModel } from '../../accelerators/model.js';
 import { modelsCalled } from '../../accelerators/names.js';
+import { sum } from '../../base/sum.js';
 import type { DeviceUse } from '../record.js';
 import type { Reading } from './card.js';
 
@@ -36,7 +37,7 @@ export function useOf(
   if (own.length === 0 || wallSeconds === 0) return undefined;
 
   const total = (figure: 'busySeconds' | 'energyJoules', most: number) =>
-    own.reduce((sum, card) => sum + Math.min(card[figure] ?? NaN, most), 0);
+    sum(own, (card) => Math.min(card[figure] ?? NaN, most));
   const peak = Math.max(...own.map((card) => card.peakMemoryMiB ?? 0));
   // The catalogue has the memory of a card's smallest form, and the largest has twice that.
   const mostMemory = 2 * (held.model.memoryMiB ?? MAX_MEMORY_MIB / 2);

@@ -1,3 +1,4 @@
+import { listed } from '../../base/listed.js';
 import type { Remark } from './machines.js';
 
 const MAX_NAMED = 5;
@@ -11,9 +12,9 @@ export class Remarks {
   };
 
   messages(): string[] {
-    return [...this.#servers].map(([message, ids]) => {
-      const others = ids.size > MAX_NAMED ? ` and ${ids.size - MAX_NAMED} more` : '';
-      return `${ids.size === 1 ? 'server' : 'servers'} ${[...ids].slice(0, MAX_NAMED).join(', ')}${others}: ${message}`;
-    });
+    return [...this.#servers].map(
+      ([message, ids]) =>
+        `${ids.size === 1 ? 'server' : 'servers'} ${listed([...ids], MAX_NAMED)}: ${message}`,
+    );
   }
 }

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, CremaError, messageOf } from '../../base/errors.js';
+import { DAY_MS } from '../../base/units.js';
 import type { BatchType } from '../types.js';
 import { ATTEMPT_FILES } from '../wrapper/files.js';
 import { refuse } from './ad.js';
@@ -13,7 +14,7 @@ import { Submitter } from './submitter.js';
 import { Tracker } from './tracker.js';
 
 const JOB_ID = /^([a-z]+)\/(blah_[\da-f]{20}_[\da-f]{8})\/(.{1,100})$/;
-const PURGE_MS = 86_400_000;
+const PURGE_MS = DAY_MS;
 
 interface BackEnd extends BatchSystem {
   readonly records: Records;

@@ -2,12 +2,13 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { codeOf, CremaError } from '../../base/errors.js';
+import { CremaError, unless } from '../../base/errors.js';
+import { DAY_MS } from '../../base/units.js';
 import { ATTEMPT_FILES } from '../wrapper/files.js';
 import { MAX_REPORT_BYTES } from '../wrapper/report.js';
 import type { Status } from './status.js';
 
-const KEEP_ENDED_MS = 14 * 86_400_000;
+const KEEP_ENDED_MS = 14 * DAY_MS;
 
 export interface JobRecord {
   /** `blah_`, a digest of the submit, `_`, and a random part. */
@@ -21,12 +22,6 @@ export interface JobRecord {
   readonly final?: Status;
 }
 
-function unless(...codes: string[]): (error: unknown) => undefined {
-  return (error) => {
-    if (codes.includes(codeOf(error) ?? '')) return undefined;
-    throw error;
-  };
-}
 const ifAbsent = unless('ENOENT');
 
 async function writeWhole(file: string, text: string): Promise<void> {

@@ -1,5 +1,6 @@
 // Names of container images, and a site's patterns for them. Both are brought to one spelling before they are compared.
 import { CremaError } from '../../base/errors.js';
+import { pathParts } from '../../jdl/rules/paths.js';
 
 export const MAX_IMAGE_LENGTH = 512;
 
@@ -27,7 +28,7 @@ const invalid = (message: string) => new CremaError('invalid-input', message);
 const isPath = (text: string): boolean => /^\.{0,2}\/|^[^:]*\.(sif|tar)$/.test(text);
 
 function pathOf(text: string): string {
-  const parts = text.split('/').filter((part) => part !== '' && part !== '.');
+  const parts = pathParts(text);
   if (parts.includes('..')) throw invalid('must not have ".." in its path');
   if (parts.length === 0 || /\p{Cc}/u.test(text)) throw invalid('must name a file or a folder');
   return `${text.startsWith('/') ? '' : '.'}/${parts.join('/')}`;

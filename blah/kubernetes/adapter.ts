@@ -1,6 +1,7 @@
 import type { V1Job, V1Pod } from '@kubernetes/client-node';
 import { stringify } from 'yaml';
 import { CremaError, messageOf } from '../../base/errors.js';
+import { addTo } from '../../base/group.js';
 import { throughTurns } from '../../base/turns.js';
 import { toSeconds } from '../../base/units.js';
 import type { Adapter, AdapterContext, BatchEnd, BatchJob, BatchRef, Sought } from '../adapter.js';
@@ -116,7 +117,7 @@ export class KubernetesAdapter implements Adapter {
     const jobs = await this.#api.jobs();
     const podsOf = new Map<string | undefined, V1Pod[]>();
     await throughTurns(await this.#api.pods(), (pod) => {
-      if (!podsOf.get(ownerOf(pod))?.push(pod)) podsOf.set(ownerOf(pod), [pod]);
+      addTo(podsOf, ownerOf(pod), pod);
     });
     const now = toSeconds(Date.now());
     const listed = jobs

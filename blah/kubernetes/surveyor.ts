@@ -1,4 +1,5 @@
 import type { V1Pod } from '@kubernetes/client-node';
+import { addTo } from '../../base/group.js';
 import { throughTurns } from '../../base/turns.js';
 import type { AdapterContext } from '../adapter.js';
 import type { Inventory, WorkerNode } from '../inventory.js';
@@ -33,7 +34,7 @@ export class Surveyor {
 
     const podsOn = new Map<string | undefined, V1Pod[]>();
     await throughTurns(pods, (pod) => {
-      if (!podsOn.get(pod.spec?.nodeName)?.push(pod)) podsOn.set(pod.spec?.nodeName, [pod]);
+      addTo(podsOn, pod.spec?.nodeName, pod);
     });
     const nodes: WorkerNode[] = [];
     await throughTurns(listed, (each) => {

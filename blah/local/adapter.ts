@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { DeviceFacts } from '../../accelerators/model.js';
 import { discoverGpus } from '../../accelerators/nvidia-smi/discover.js';
 import { CremaError } from '../../base/errors.js';
+import { sum } from '../../base/sum.js';
 import { MiB } from '../../base/units.js';
 import type { Adapter, AdapterContext, BatchJob, BatchRef, Sought } from '../adapter.js';
 import type { Inventory } from '../inventory.js';
@@ -168,7 +169,7 @@ export class LocalAdapter implements Adapter {
       queues: ['default'],
       available: true,
       cpus: this.#machine.slots,
-      usedCpus: jobs.filter(holdsResources).reduce((sum, job) => sum + job.slots, 0),
+      usedCpus: sum(jobs.filter(holdsResources), (job) => job.slots),
       memoryMiB: this.#machine.memoryMiB,
       devices,
     };

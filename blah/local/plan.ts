@@ -1,3 +1,4 @@
+import { sum } from '../../base/sum.js';
 import type { LocalDevice, LocalJob } from './queue.js';
 
 export interface Machine {
@@ -31,8 +32,8 @@ function devicesFor(
 export function plan(jobs: readonly LocalJob[], machine: Machine): Start[] {
   const running = jobs.filter(holdsResources);
   const taken = new Set(running.flatMap((job) => job.devices.map(({ id }) => id)));
-  let freeSlots = machine.slots - running.reduce((sum, job) => sum + job.slots, 0);
-  let freeMiB = machine.memoryMiB - running.reduce((sum, job) => sum + job.memoryMiB, 0);
+  let freeSlots = machine.slots - sum(running, (job) => job.slots);
+  let freeMiB = machine.memoryMiB - sum(running, (job) => job.memoryMiB);
   let freeDevices = machine.devices.filter(({ id }) => !taken.has(id));
   const reserved = new Set<string>();
 

@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import Database from 'better-sqlite3';
+import { DAY_MS } from '../../base/units.js';
 import type { BatchEnd } from '../adapter.js';
 import type { Session } from './sessions.js';
 
@@ -32,7 +33,7 @@ export interface LocalJob {
   readonly end?: BatchEnd;
 }
 
-const KEEP_ENDED_MS = 7 * 86_400_000;
+const KEEP_ENDED_MS = 7 * DAY_MS;
 
 /** The local back end's jobs. Every change is on disk before it is acted on; live jobs are also in memory. */
 export class LocalQueue {

@@ -1,6 +1,7 @@
 // GPUs and MICs. LSF 10.1 lists its GPUs; for LSF 9's, and for MICs, there are only the load indices of an elim.
 import { Catalogue } from '../../accelerators/catalogue.js';
 import type { AcceleratorModel } from '../../accelerators/model.js';
+import { sum } from '../../base/sum.js';
 import type { DeviceGroup } from '../inventory.js';
 import { parseNumber, type Row } from './values.js';
 
@@ -71,7 +72,7 @@ export function indexedDevices(
     const total = parseNumber(row[INDICES[type].total]);
     if (!total) continue;
     const held = INDICES[type].reserved.map((index) => parseNumber(reserved.get(HOST_NAME)?.[index]) ?? 0);
-    const used = Math.min(Math.ceil(held.reduce((a, b) => a + b)), total);
+    const used = Math.min(Math.ceil(sum(held)), total);
     const model =
       type === 'GPU'
         ? modelOf(catalogue, name === '-' ? undefined : name)

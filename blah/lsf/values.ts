@@ -1,9 +1,9 @@
 // The forms in which LSF's commands print tables and single values. What cannot be read is `undefined`.
+import { DAY_MS } from '../../base/units.js';
 import { unreadable } from '../replies.js';
 import { parseKiB } from '../values.js';
 
 const MONTHS = 'JanFebMarAprMayJunJulAugSepOctNovDec';
-const DAY_MS = 86_400_000;
 
 /**
  * LSF prints local times with no zone, and by default with no year and no seconds. Without LSB_NTRIES, a command waits

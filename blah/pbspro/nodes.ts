@@ -1,6 +1,7 @@
 // Hosts, from their vnodes as `pbsnodes -a -v` prints them.
 import type { Catalogue } from '../../accelerators/catalogue.js';
 import type { AcceleratorType } from '../../accelerators/model.js';
+import { addTo } from '../../base/group.js';
 import { sum } from '../../base/sum.js';
 import type { DeviceGroup, WorkerNode } from '../inventory.js';
 import type { Listed, TextEntry } from '../pbs/listing.js';
@@ -60,7 +61,7 @@ export function* hostsOf(
   const hosts = new Map<string, Listed[]>();
   for (const vnode of all) {
     const name = vnode.get('resources_available.host') ?? vnode.name;
-    if (!hosts.get(name)?.push(vnode)) hosts.set(name, [vnode]);
+    addTo(hosts, name, vnode);
   }
   for (const [name, vnodes] of hosts) {
     yield {

@@ -1,5 +1,6 @@
 import type { AcceleratorModel } from '../../accelerators/model.js';
 import { labelOf } from '../../accelerators/names.js';
+import { sum } from '../../base/sum.js';
 import type { ResourceRequest } from '../../jdl/spec.js';
 import type { Resources } from '../launch.js';
 import { countOn, Misfit, type NodeKind, type Offer } from './offer.js';
@@ -79,7 +80,7 @@ export function fitNodes(
   if (kinds instanceof Misfit) return kinds;
 
   const maxNodes = Math.min(
-    kinds.reduce((sum, { count }) => sum + count, 0),
+    sum(kinds, ({ count }) => count),
     queue.maxNodes ?? Infinity,
   );
   const nodes = request.nodes ?? Math.min(fewestNodes(kinds, request.cpus ?? 1, cpusPerNode), maxNodes);

@@ -1,5 +1,6 @@
 import type { AcceleratorModel, AcceleratorType } from '../../accelerators/model.js';
 import { CremaError } from '../../base/errors.js';
+import { sum } from '../../base/sum.js';
 import type { DeviceGroup, Inventory, Queue } from '../inventory.js';
 
 /** A site's own rules for one queue, on top of the batch system's. */
@@ -74,7 +75,7 @@ export const sameModel = (a: AcceleratorModel, b: AcceleratorModel): boolean =>
 export function countOn(kind: NodeKind, wanted: AcceleratorModel | AcceleratorType): number {
   const fits = (model: AcceleratorModel) =>
     typeof wanted === 'string' ? model.type === wanted : sameModel(model, wanted);
-  return kind.devices.reduce((sum, { model, total }) => sum + (fits(model) ? total : 0), 0);
+  return sum(kind.devices, ({ model, total }) => (fits(model) ? total : 0));
 }
 
 const tighter = (a?: number, b?: number) => (a === undefined || b === undefined ? (a ?? b) : Math.min(a, b));
@@ -126,11 +127,11 @@ export function offersOf(
       kinds.set(key, { cpus, memoryMiB, devices, count: (kinds.get(key)?.count ?? 0) + 1 });
       for (const { model, total, used } of devices) {
         const modelKey = `${model.type}:${model.batchName ?? ''}`;
-        const sum = stock.get(modelKey) ?? { total: 0, free: 0 };
+        const before = stock.get(modelKey) ?? { total: 0, free: 0 };
         stock.set(modelKey, {
           model,
-          total: sum.total + total,
-          free: sum.free + (available ? total - used : 0),
+          total: before.total + total,
+          free: before.free + (available ? total - used : 0),
         });
       }
     }

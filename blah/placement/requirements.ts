@@ -1,5 +1,6 @@
 // What a site makes of CERequirements. Its memory and time are in the job's request already.
 import { withInterfaces } from '../../accelerators/interfaces.js';
+import { listed } from '../../base/listed.js';
 import { askedBy, type Term } from '../../jdl/requirements.js';
 import type { ResourceRequest } from '../../jdl/spec.js';
 import { quote } from '../../jdl/text.js';
@@ -65,11 +66,10 @@ function missingSoftware(
     ({ means }) => means?.software?.some((tag) => has.has(tag.toLowerCase())) === false,
   );
   if (!unmet?.means?.software) return undefined;
-  const more = tags.length > MAX_LISTED_TAGS ? ` and ${tags.length - MAX_LISTED_TAGS} more` : '';
   return new Misfit(
     NAME,
     `software ${unmet.means.software.slice(0, MAX_LISTED_TAGS).map(quote).join(' or ')}`,
-    tags.length === 0 ? 'lists no software' : `has ${tags.slice(0, MAX_LISTED_TAGS).join(', ')}${more}`,
+    tags.length === 0 ? 'lists no software' : `has ${listed(tags, MAX_LISTED_TAGS)}`,
     unmet.offset,
   );
 }

@@ -1,4 +1,5 @@
 // Whether a site has the modules and the conda environment that a job names. The CE and discovery both ask here.
+import { listed } from '../../base/listed.js';
 import type { JobSpec } from '../../jdl/spec.js';
 import { nearMisses } from '../../jdl/spelling.js';
 import { quote } from '../../jdl/text.js';
@@ -37,10 +38,7 @@ function spellingsOf(modules: readonly string[]): ReadonlySet<string> {
 export const hasModule = (modules: readonly string[], name: string): boolean =>
   spellingsOf(modules).has(name);
 
-function listed(names: readonly string[]): string {
-  const more = names.length > MAX_LISTED ? ` and ${names.length - MAX_LISTED} more` : '';
-  return `${names.slice(0, MAX_LISTED).join(', ') || 'none'}${more}`;
-}
+const orNone = (names: readonly string[]): string => listed(names, MAX_LISTED) || 'none';
 
 const packageOf = (name: string) => name.replace(/\/.*/s, '');
 
@@ -61,7 +59,7 @@ function checkModules(asked: readonly string[], offered: SoftwareOffer['modules'
   if (missing === undefined) return;
   const remedy = /\s/.test(missing)
     ? 'give each module a string of its own: {"gcc", "openmpi"}'
-    : `it has ${listed(nearest(missing, offered))}`;
+    : `it has ${orNone(nearest(missing, offered))}`;
   throw new Refusal('Modules', `module ${quote(missing)} is not offered by this site; ${remedy}`);
 }
 
@@ -70,7 +68,7 @@ function checkConda(asked: string, offered: SoftwareOffer['condaEnvironments']):
   if (!offered)
     throw refusal('is not enabled at this site; remove it, and bring the software in the input sandbox');
   if (offered.includes(asked)) return;
-  const has = `this site has ${listed(nearest(asked, offered))}`;
+  const has = `this site has ${orNone(nearest(asked, offered))}`;
   if (CONDA_FILE.test(asked))
     throw refusal(`${quote(asked)} is a file, and no environment is built for a job; ${has}`);
   if (!asked.startsWith('/'))

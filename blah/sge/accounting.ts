@@ -1,4 +1,5 @@
 // The records of the accounting file, as accounting(5) and sge_status(5) describe them.
+import { sum } from '../../base/sum.js';
 import type { BatchEnd, BatchRef, BatchUsage, EndCause } from '../adapter.js';
 import { parseSeconds } from '../values.js';
 import { countersOf } from './cell.js';
@@ -97,7 +98,7 @@ function usageOf(run: Run, tasks: readonly Run[], surroundings: Surroundings): B
     nodes,
     // A job that has its nodes to itself holds more than it asked for.
     devices: requests.has(surroundings.names.exclusive) ? undefined : devices,
-    cpuSeconds: all.reduce((sum, { cpuSeconds }) => sum + cpuSeconds, 0),
+    cpuSeconds: sum(all, ({ cpuSeconds }) => cpuSeconds),
     maxRssKiB: Math.round(all.reduce((most, { maxRssKiB }) => Math.max(most, maxRssKiB), 0)) || undefined,
     isEstimated: isGuess || undefined,
   };

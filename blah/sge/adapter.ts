@@ -1,4 +1,5 @@
 import { CremaError, messageOf } from '../../base/errors.js';
+import { addTo } from '../../base/group.js';
 import { inTurns } from '../../base/turns.js';
 import type { Adapter, AdapterContext, BatchEnd, BatchJob, BatchRef, Sought } from '../adapter.js';
 import type { Capabilities } from '../capabilities.js';
@@ -91,8 +92,7 @@ export class SgeAdapter implements Adapter {
     const leftOver = new Map<string, string[]>();
     const jobs = ours.map(({ row, ...job }): BatchJob => {
       if (!taken.has(job.batchId) && !row.state.includes('E')) return { ...job, ...stateOf(row) };
-      if (!row.state.includes('d') && !leftOver.get(job.account)?.push(job.batchId))
-        leftOver.set(job.account, [job.batchId]);
+      if (!row.state.includes('d')) addTo(leftOver, job.account, job.batchId);
       return taken.has(job.batchId)
         ? { ...job, state: 'ended', cause: 'preempted', reason: 'rescheduled', isEarly: true }
         : { ...job, state: 'ended', cause: 'not-started', reason: details.get(job.batchId)?.error };
@@ -156,7 +156,7 @@ export class SgeAdapter implements Adapter {
     const byId = new Map<string, [JobRow, ...JobRow[]]>();
     // `-s` overrides the site's sge_qstat.
     for (const row of await listing(this.context.runner, '-f', '-s', 'prs', '-u', owners))
-      if (row.kind === 'job' && !byId.get(row.batchId)?.push(row)) byId.set(row.batchId, [row]);
+      if (row.kind === 'job') addTo(byId, row.batchId, row);
     return [...byId].map(([batchId, rows]) => {
       if (rows.length > 1 || rows[0].slots > 1) this.#history.saw(batchId, rows);
       return rows[0];

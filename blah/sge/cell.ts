@@ -1,5 +1,6 @@
 // What a cell has and what of it is in use, from its configuration and a full listing.
 import type { Catalogue } from '../../accelerators/catalogue.js';
+import { addTo } from '../../base/group.js';
 import { sum } from '../../base/sum.js';
 import type { DeviceGroup, Inventory, Queue, WorkerNode } from '../inventory.js';
 import { parseSeconds } from '../values.js';
@@ -59,10 +60,6 @@ export function countersOf({ gpu, byModel, mic }: SgeOptions['complexes']): Coun
 export function resourcesToList(names: SgeOptions['complexes']): string[] {
   const counters = countersOf(names).map(({ complex }) => complex);
   return [...counters, names.gpuModel, names.memory, 'h_rt', 's_rt', 'mem_total', 'm_socket'];
-}
-
-function add<Value>(lists: Map<string, Value[]>, key: string, value: Value): void {
-  if (!lists.get(key)?.push(value)) lists.set(key, [value]);
 }
 
 const largest = (numbers: readonly number[]): number => numbers.reduce((a, b) => Math.max(a, b), 0);
@@ -158,20 +155,20 @@ export function describeCell(
   const [byQueue, byHost] = [new Map<string, Instance[]>(), new Map<string, Instance[]>()];
   const running = new Map<string, JobRow[]>();
   const measured = new Set<string>();
-  for (const job of jobs) if (job.instance) add(running, splitInstance(job.instance.name).host, job);
+  for (const job of jobs) if (job.instance) addTo(running, splitInstance(job.instance.name).host, job);
   for (const instance of rows.filter((row) => row.kind === 'instance')) {
     const { queue, host } = splitInstance(instance.name);
     for (const [name, { source }] of instance.resources) if (/l$/i.test(source)) measured.add(name);
     if (!configuration.environments.has(queue) || instance.slots === 0) continue;
-    add(byQueue, queue, instance);
-    add(byHost, host, instance);
+    addTo(byQueue, queue, instance);
+    addTo(byHost, host, instance);
   }
 
   const places = new Map<string, Place[]>();
   const nodes = [...byHost].map(([name, instances]): WorkerNode => {
     const stocks = instances.flatMap((instance) => {
       const own = stocksOf(instance, running.get(name) ?? [], survey, names);
-      add(places, splitInstance(instance.name).queue, { slots: instance.slots, stocks: own });
+      addTo(places, splitInstance(instance.name).queue, { slots: instance.slots, stocks: own });
       return own;
     });
     const reported = (resource: string) => instances[0]?.resources.get(resource)?.value;

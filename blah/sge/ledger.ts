@@ -1,5 +1,6 @@
 import { open } from 'node:fs/promises';
 import { codeOf, CremaError, messageOf } from '../../base/errors.js';
+import { addTo } from '../../base/group.js';
 import { KiB, MiB } from '../../base/units.js';
 import { unreadable } from '../replies.js';
 import { batchIdIn, parseRun, type Run } from './accounting.js';
@@ -96,7 +97,7 @@ export class Ledger {
     for (const line of lines) {
       const batchId = batchIdIn(line);
       if (batchId === undefined) broken ??= line.length > 1 && !line.startsWith('#') ? line : undefined;
-      else if (!this.#lines.get(batchId)?.push(line)) this.#lines.set(batchId, [line]);
+      else addTo(this.#lines, batchId, line);
     }
     if (broken !== undefined) this.onProblem(unreadable('the accounting file', broken).message);
   }

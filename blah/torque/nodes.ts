@@ -3,6 +3,7 @@ import { CARDS } from '../../accelerators/cards.js';
 import type { Catalogue } from '../../accelerators/catalogue.js';
 import type { AcceleratorModel, AcceleratorType } from '../../accelerators/model.js';
 import { modelsCalled } from '../../accelerators/names.js';
+import { addTo } from '../../base/group.js';
 import { sum } from '../../base/sum.js';
 import type { WorkerNode } from '../inventory.js';
 import type { Listed } from '../pbs/listing.js';
@@ -112,7 +113,7 @@ export function withDevices(
   const byProperty = new Map<string | undefined, TorqueNode[]>();
   for (const node of nodes.filter(({ gpus }) => gpus > 0)) {
     const property = modelProperty(node, catalogue);
-    if (!byProperty.get(property)?.push(node)) byProperty.set(property, [node]);
+    addTo(byProperty, property, node);
   }
   const models = new Map<TorqueNode, AcceleratorModel>();
   for (const [property, alike] of byProperty) {

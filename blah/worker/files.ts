@@ -3,7 +3,7 @@
 import { constants, readlinkSync } from 'node:fs';
 import * as fs from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { codeOf, CremaError } from '../../base/errors.js';
+import { codeOf, CremaError, unless } from '../../base/errors.js';
 import { MAX_PATH_PARTS } from '../../jdl/rules/paths.js';
 
 /** `path` is relative to the job's `folder`, whose parent is the account's own folder. */
@@ -57,13 +57,6 @@ function withFile<T>(place: Place, flags: number, use: (file: fs.FileHandle, siz
       await file.close();
     }
   });
-}
-
-function unless(...codes: string[]): (error: unknown) => undefined {
-  return (error) => {
-    if (codes.includes(codeOf(error) ?? '')) return undefined;
-    throw error;
-  };
 }
 
 /**

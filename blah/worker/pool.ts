@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { CremaError, messageOf } from '../../base/errors.js';
+import { addTo } from '../../base/group.js';
 import type { Connection } from './connection.js';
 
 export type Worker = Pick<Connection, 'isOpen' | 'isBusy' | 'isStarting' | 'isGone' | 'lastUsed' | 'close'>;
@@ -51,9 +52,7 @@ export class WorkerPool<W extends Worker> {
     if (worker?.isOpen) return call(worker);
     return new Promise((resolve, reject) => {
       if (this.#waiting.size === 0) this.#movedAt = Date.now();
-      const line = this.#waiting.get(account) ?? [];
-      line.push({ isCommand, begin: (started) => resolve(call(started)), reject });
-      this.#waiting.set(account, line);
+      addTo(this.#waiting, account, { isCommand, begin: (started) => resolve(call(started)), reject });
       this.#nextLook ??= setTimeout(() => this.#look(), 0);
     });
   }

@@ -1,4 +1,5 @@
 // Remote files, as the words that the functions of remote.sh take.
+import { hexEscaped } from '../../base/text.js';
 import { isPercentEncoded, showUri, splitUri } from '../../jdl/remote.js';
 import type { Launch } from '../launch.js';
 
@@ -9,7 +10,7 @@ const UNSAFE = {
 };
 
 const encode = (text: string, unsafe: RegExp): string =>
-  text.replace(unsafe, (found) => Buffer.from(found).toString('hex').toUpperCase().replace(/../g, '%$&'));
+  text.replace(unsafe, (found) => hexEscaped(found, '%'));
 
 /** URL, QUERY and SHOWN. A folder's URL ends in `/`. */
 function wordsOf(uri: string, isFolder: boolean): string[] {

@@ -7,7 +7,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import type { UsageRecord } from '../../accounting/record.js';
 import { CremaError, messageOf } from '../../base/errors.js';
-import { toSeconds } from '../../base/units.js';
+import { DAY_MS, toSeconds } from '../../base/units.js';
 import { freeze, frozenMonths, monthsAtRisk } from '../store/frozen-months.js';
 import { makePrivateFolder, ownLike, syncToDisk } from '../store/private-files.js';
 import type { Store } from '../store/store.js';
@@ -117,7 +117,7 @@ export class Journal {
   prune(): void {
     const { journal, journalDays } = this.settings;
     for (const file of this.#files().slice(0, -1)) {
-      if (Date.now() - fs.statSync(join(journal, file)).mtimeMs < journalDays * 86_400_000) return;
+      if (Date.now() - fs.statSync(join(journal, file)).mtimeMs < journalDays * DAY_MS) return;
       fs.rmSync(join(journal, file));
     }
   }

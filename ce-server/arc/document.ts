@@ -1,4 +1,5 @@
 // ARC's answers are XML, or JSON that mirrors it without the root element.
+import { isoSeconds } from '../../base/iso-time.js';
 import { throughTurns } from '../../base/turns.js';
 import { element, type Markup, XML_DECLARATION } from '../../base/xml.js';
 
@@ -68,4 +69,4 @@ export async function listDocument(
 
 /** ARC's client reads no fractions of a second. */
 export const timeOf = (ms: number | null | undefined): string | undefined =>
-  ms === null || ms === undefined ? undefined : new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
+  ms === null || ms === undefined ? undefined : isoSeconds(ms);

@@ -1,5 +1,5 @@
 import { CremaError } from '../../base/errors.js';
-import { readClientJson } from '../../base/json.js';
+import { isRecord, readClientJson } from '../../base/json.js';
 import { readClientXmlInTurns, type XmlElement } from '../../base/xml-reader.js';
 
 /** HTCondor posts the whole list of a user's jobs back, so a list and a request have the same limit. */
@@ -45,9 +45,6 @@ function idsInJson(list: unknown): string[] {
     isRecord(item) && typeof item.id === 'string' ? item.id : refuse('a job has no id'),
   );
 }
-
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 function refuse(message: string): never {
   throw new CremaError('invalid-input', message);

@@ -1,5 +1,5 @@
 import { codeOf, CremaError, type ErrorCode, messageOf } from '../../base/errors.js';
-import { inTurns } from '../../base/turns.js';
+import { together } from '../../base/turns.js';
 import { formatBytes } from '../../base/units.js';
 import { languageOf, splitDescriptions } from '../../jdl/languages.js';
 import { HTTP_STATUS } from '../rest/faults.js';
@@ -72,10 +72,7 @@ async function answerEach<T>(
       return { 'status-code': status, reason: message, ...failed?.(item) };
     }
   };
-  function* begin() {
-    for (const item of items) yield outcomeOf(item);
-  }
-  const job = await Promise.all(await inTurns(begin()));
+  const job = await together(items, outcomeOf);
   if (passing[0] && passing.length === job.length) throw passing[0];
   call.response.status(201);
   await sendJobs(call, job);

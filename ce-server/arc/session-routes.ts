@@ -1,4 +1,5 @@
 import { CremaError } from '../../base/errors.js';
+import { pathParts } from '../../jdl/rules/paths.js';
 import { bodyChunks, sendFile } from '../rest/streams.js';
 import { DIAGNOSES } from './diagnose.js';
 import { type Fields, timeOf, toXml } from './document.js';
@@ -10,8 +11,7 @@ const SESSION = `${JOB}/session{/*path}`;
 
 /** Clients send `d/` and `d//f`, and some encode the slashes. */
 function pathOf({ request }: Call): string {
-  const parts = [request.params.path ?? []].flat().flatMap((part) => part.split('/'));
-  return parts.filter((part) => part !== '' && part !== '.').join('/');
+  return [request.params.path ?? []].flat().flatMap(pathParts).join('/');
 }
 
 async function folderAt(call: Call, path: string): Promise<Entries> {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { modelsCalled } from '../../accelerators/names.js';
+import { matchesGlob } from '../../base/glob.js';
 import { count, text } from '../../base/settings.js';
 import type { WorkerNode } from '../../blah/inventory.js';
-import { matchesGlob } from '../../security/glob.js';
 
 const score = z.number().positive().max(1e6);
 

@@ -1,12 +1,13 @@
 // GridSite's delegation interface, version 2: rpc/literal, whose parts are unqualified.
 import { createHash } from 'node:crypto';
 import { CremaError } from '../../base/errors.js';
+import { isoTime } from '../../base/iso-time.js';
 import { VERSION } from '../../base/package.js';
 import { element } from '../../base/xml.js';
 import { shown } from './envelope.js';
 import { Fields, ID } from './fields.js';
 import { type Call, type Operations, type Port, SERVICES_PATH } from './operation.js';
-import { dateTime, leaves } from './types.js';
+import { leaves } from './types.js';
 
 const DELEGATION = 'http://www.gridsite.org/namespaces/delegation-2';
 const INTERFACE_VERSION = '2.0';
@@ -57,7 +58,7 @@ const OPERATIONS: Operations = {
   getTerminationTime: {
     handle(call) {
       const { expiresAt } = call.delegations.stored(call.caller.identity.owner, idOf(call));
-      return leaves({ getTerminationTimeReturn: dateTime(expiresAt) });
+      return leaves({ getTerminationTimeReturn: isoTime(expiresAt) });
     },
   },
   destroy: { handle: (call) => call.delegations.remove(call.caller, idOf(call)).then(() => []) },

@@ -1,4 +1,5 @@
 import { CremaError } from '../../base/errors.js';
+import { isoTime } from '../../base/iso-time.js';
 import { inTurns } from '../../base/turns.js';
 import type { XmlElement } from '../../base/xml-reader.js';
 import { element, type Markup } from '../../base/xml.js';
@@ -6,7 +7,7 @@ import type { JobEvent } from '../store/events.js';
 import { shown } from './envelope.js';
 import { END_TIME, Fields, INTEGER, type Kind, TIME } from './fields.js';
 import type { Call } from './operation.js';
-import { dateTime, leaves, properties, STATE, STATE_NUMBERS, UNKNOWN } from './types.js';
+import { leaves, properties, STATE, STATE_NUMBERS, UNKNOWN } from './types.js';
 import { outcomeOf } from './views.js';
 
 const EVENT_TYPE = 'JOB_STATUS';
@@ -74,7 +75,7 @@ function* views({ jobs, caller }: Call, pages: Iterable<JobEvent[]>): Generator<
         gridJobId: details.description.spec.gridJobId ?? UNKNOWN,
         workerNode: details.node ?? UNKNOWN,
       };
-      const head = leaves({ id: event.seq, type: EVENT_TYPE, timestamp: dateTime(event.at) });
+      const head = leaves({ id: event.seq, type: EVENT_TYPE, timestamp: isoTime(event.at) });
       return element('event', {}, head, properties(values));
     });
   }

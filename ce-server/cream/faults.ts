@@ -1,7 +1,8 @@
 import { CremaError, type ErrorCode } from '../../base/errors.js';
+import { isoTime } from '../../base/iso-time.js';
 import { TryLater } from '../../base/try-later.js';
 import { element, type Markup } from '../../base/xml.js';
-import { dateTime, leaves, TYPES } from './types.js';
+import { leaves, TYPES } from './types.js';
 
 /** Each with its Description. Probes look for the words "job not found". */
 const DESCRIPTIONS = {
@@ -58,7 +59,7 @@ export function faultOf(place: keyof typeof FAULTS, method: string, failure: Cre
     { xmlns: place === 'call' ? TYPES : undefined },
     leaves({
       MethodName: method,
-      Timestamp: dateTime(Date.now()),
+      Timestamp: isoTime(Date.now()),
       ErrorCode: failure.code,
       Description: DESCRIPTIONS[name],
       FaultCause: failure.message,

@@ -1,5 +1,6 @@
 // CREAM's JobFilter, which chooses the jobs of eight operations.
 import { CremaError } from '../../base/errors.js';
+import { isoTime } from '../../base/iso-time.js';
 import { throughTurns } from '../../base/turns.js';
 import type { XmlElement } from '../../base/xml-reader.js';
 import type { JobState } from '../jobs/states.js';
@@ -7,7 +8,7 @@ import type { Job } from '../store/jobs.js';
 import { Fault } from './faults.js';
 import { END_TIME, Fields, ID, TIME, valueOf } from './fields.js';
 import type { Call } from './operation.js';
-import { dateTime, STATE } from './types.js';
+import { STATE } from './types.js';
 
 const MAX_NAMED = 10_000;
 const MAX_MATCHED = 100_000;
@@ -101,7 +102,7 @@ function mismatchOf({ jobs, leases, caller }: Call, filter: Filter, job: Job): F
   if (states && !states.includes(job.state))
     return mismatch('JobStatusInvalidFault', `is ${job.state}, which is not a status that was asked for`);
   if (job.createdAt < since || job.createdAt >= until)
-    return mismatch('DateMismatchFault', `was registered at ${dateTime(job.createdAt)}, outside these dates`);
+    return mismatch('DateMismatchFault', `was registered at ${isoTime(job.createdAt)}, outside these dates`);
   if (delegationId !== undefined && jobs.details(caller, job.id).description.delegationId !== delegationId)
     return mismatch('DelegationIdMismatchFault', `does not use delegation ${delegationId}`);
   if (leaseId !== undefined && leases.of(job)?.id !== leaseId)

@@ -1,4 +1,5 @@
 // The job service, CREAM2: document/literal, with every element qualified.
+import { isoTime } from '../../base/iso-time.js';
 import { VERSION } from '../../base/package.js';
 import { element } from '../../base/xml.js';
 import { isFinal, JOB_STATES, type JobState } from '../jobs/states.js';
@@ -9,7 +10,7 @@ import { readFilter } from './filter.js';
 import type { Operation, Operations, Port } from './operation.js';
 import { registerAll } from './register.js';
 import { command, query, render } from './results.js';
-import { dateTime, jobIdOf, JOBS_PATH, leaseOf, leaves, TYPES } from './types.js';
+import { jobIdOf, JOBS_PATH, leaseOf, leaves, TYPES } from './types.js';
 import { jobInfoOf, jobStatusOf } from './views.js';
 
 const LIVE = JOB_STATES.filter((state) => !isFinal(state));
@@ -79,7 +80,7 @@ const OPERATIONS: Operations = {
         interfaceVersion: '2.1',
         serviceVersion: VERSION,
         description: `Crema on ${addresses.batchSystem}`,
-        startupTime: dateTime(performance.timeOrigin),
+        startupTime: isoTime(performance.timeOrigin),
         doesAcceptNewJobSubmissions: String(intake.isOpen),
         status: 'RUNNING',
       }),

@@ -1,4 +1,5 @@
 import { codeOf, CremaError } from '../../base/errors.js';
+import { together } from '../../base/turns.js';
 import type { XmlElement } from '../../base/xml-reader.js';
 import { element, type Markup } from '../../base/xml.js';
 import { uploadsOf } from '../jobs/admission.js';
@@ -6,7 +7,6 @@ import type { Job } from '../store/jobs.js';
 import { Fault, faultOf } from './faults.js';
 import { BOOLEAN, Fields, ID } from './fields.js';
 import type { Call } from './operation.js';
-import { together } from './results.js';
 import { fullJobIdOf } from './views.js';
 
 const MAX_DESCRIPTIONS = 1000;

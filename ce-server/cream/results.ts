@@ -1,6 +1,6 @@
 // Answers with a result for each job, of which one may fail without the others.
 import { CremaError } from '../../base/errors.js';
-import { inTurns } from '../../base/turns.js';
+import { together } from '../../base/turns.js';
 import { formatBytes, MiB } from '../../base/units.js';
 import { element, joined, type Markup } from '../../base/xml.js';
 import type { JobState } from '../jobs/states.js';
@@ -37,16 +37,6 @@ export function query(call: Call, filter: Filter, view: (call: Call, job: Job) =
   return render(call, filter, ({ id, job }) =>
     element('result', { jobDescriptionId: call.addresses.jobUrl(id) }, contentOf(job)),
   );
-}
-
-/** Begins all without waiting for any, so that they share commits and the wait for the batch system. */
-export async function together<T, R>(items: readonly T[], begin: (item: T) => Promise<R>): Promise<R[]> {
-  const begun = await inTurns(
-    (function* () {
-      for (const item of items) yield begin(item);
-    })(),
-  );
-  return Promise.all(begun);
 }
 
 /** If no job is named, it acts on those in one of `states`, and only real failures have a result. */

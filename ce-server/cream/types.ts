@@ -1,4 +1,5 @@
 // The small types of CREAM's schema.
+import { isoTime } from '../../base/iso-time.js';
 import { element, type Markup } from '../../base/xml.js';
 import type { Addresses } from '../addresses.js';
 import type { JobState } from '../jobs/states.js';
@@ -46,10 +47,8 @@ export const leaves = (values: Values): Markup[] =>
 export const properties = (values: Values): Markup[] =>
   entriesOf(values).map((entry) => element('property', {}, leaves(entry)));
 
-export const dateTime = (ms: number): string => new Date(ms).toISOString();
-
 export const jobIdOf = ({ url }: Addresses, id: string): Markup[] =>
   leaves({ id, creamURL: url + JOBS_PATH });
 
 export const leaseOf = ({ id, expiresAt }: Lease): Markup[] =>
-  leaves({ leaseId: id, leaseTime: dateTime(expiresAt) });
+  leaves({ leaseId: id, leaseTime: isoTime(expiresAt) });

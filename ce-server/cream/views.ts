@@ -1,5 +1,6 @@
 // A job as CREAM shows it.
 import { X509Certificate } from 'node:crypto';
+import { isoTime } from '../../base/iso-time.js';
 import { element, type Markup } from '../../base/xml.js';
 import { commandsOf } from '../jobs/commands.js';
 import { isFinal } from '../jobs/states.js';
@@ -7,7 +8,7 @@ import type { Delegation } from '../store/delegations.js';
 import type { JobEvent } from '../store/events.js';
 import type { Job } from '../store/jobs.js';
 import type { Call } from './operation.js';
-import { dateTime, jobIdOf, leaseOf, leaves, properties, UNKNOWN } from './types.js';
+import { jobIdOf, leaseOf, leaves, properties, UNKNOWN } from './types.js';
 
 type Status = Omit<JobEvent, 'seq'>;
 
@@ -21,7 +22,7 @@ export function outcomeOf({ state, reason, exitCode }: Status) {
 }
 
 function statusOf({ addresses }: Call, name: string, status: Status): Markup {
-  const values = { name: status.state, timestamp: dateTime(status.at), ...outcomeOf(status) };
+  const values = { name: status.state, timestamp: isoTime(status.at), ...outcomeOf(status) };
   return element(name, {}, element('jobId', {}, jobIdOf(addresses, status.id)), leaves(values));
 }
 
@@ -70,7 +71,7 @@ export function jobInfoOf(call: Call, { id }: Job): Markup {
     changes.map((change) =>
       statusOf(call, 'status', change === changes.at(-1) ? { ...change, reason: job.reason } : change),
     ),
-    commandsOf(job, history).map(({ name, at }) => commandOf(name, dateTime(at))),
+    commandsOf(job, history).map(({ name, at }) => commandOf(name, isoTime(at))),
   );
 }
 

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { codeOf, CremaError, messageOf } from '../../base/errors.js';
+import { codeOf, CremaError, messageOf, unless } from '../../base/errors.js';
 import { MiB } from '../../base/units.js';
 import type { Accounts } from '../../blah/worker/accounts.js';
 import { ATTEMPT_FILES } from '../../blah/wrapper/files.js';
@@ -37,10 +37,7 @@ export function checkSandboxName(name: string): void {
 }
 
 /** Turns "there is no such file" into `undefined`. */
-export function orAbsent(error: unknown): undefined {
-  if (codeOf(error) === 'not-found') return undefined;
-  throw error;
-}
+export const orAbsent = unless('not-found');
 
 /** Job folders. The server never opens one: every access is made by the worker of the job's account. */
 export class Folders {

@@ -1,4 +1,5 @@
 // A poll concerns every attempt, and few of them have changed. This finds those few, without holding the others' records.
+import { addTo } from '../../base/group.js';
 import { throughTurns } from '../../base/turns.js';
 import type { Adapter, BatchJob, BatchLive } from '../../blah/adapter.js';
 import type { Outline } from '../store/attempts.js';
@@ -33,7 +34,7 @@ export async function sightingsOf(adapter: Adapter, outlines: readonly Outline[]
   const sightings: Sighting[] = [];
   function* sift() {
     for (const found of all) {
-      if (!byTag.get(found.tag)?.push(found)) byTag.set(found.tag, [found]);
+      addTo(byTag, found.tag, found);
       yield;
     }
     for (const outline of outlines) {

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ScheduledTask } from 'node-cron';
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.js';
-import { toSeconds } from '../../base/units.js';
+import { DAY_MS, toSeconds } from '../../base/units.js';
 import { onSchedule } from '../cron.js';
 import type { Job } from '../store/jobs.js';
 import type { StoredOutbox } from '../store/outbox.js';
@@ -17,7 +17,6 @@ export interface RetentionPolicy {
   readonly usageDays: number;
 }
 
-const DAY_MS = 86_400_000;
 /** Rows for one transaction, so that requests are answered in between. */
 const CHUNK = 100;
 const FOLDERS_AT_ONCE = 16;

@@ -1,6 +1,8 @@
 // What a site makes of the runtime environments that a job asks for.
 import { readFile, stat } from 'node:fs/promises';
 import { CremaError, messageOf } from '../../base/errors.js';
+import { listed } from '../../base/listed.js';
+import { decodeText } from '../../base/text.js';
 import { formatBytes, KiB } from '../../base/units.js';
 import type { Launch } from '../../blah/launch.js';
 import { Refusal } from '../../blah/placement/offer.js';
@@ -14,7 +16,6 @@ import {
 } from '../../jdl/runtime-environments.js';
 import type { JobSpec, RuntimeEnvironment } from '../../jdl/spec.js';
 import { quote } from '../../jdl/text.js';
-import { decodeText } from '../../security/files.js';
 import { runtimeEnvironmentNames, type SiteEnvironment } from '../config/runtime-environments.js';
 
 const MAX_LISTED = 50;
@@ -39,8 +40,7 @@ export function meetEnvironments(
     const name = chooseEnvironment(request, offered);
     const shown = `runtime environment ${quote(request.name)}`;
     if (name === undefined && !request.isOptional) {
-      const more = offered.length > MAX_LISTED ? ` and ${offered.length - MAX_LISTED} more` : '';
-      const has = `${offered.slice(0, MAX_LISTED).join(', ')}${more}`;
+      const has = listed(offered, MAX_LISTED);
       throw new Refusal('RuntimeEnvironment', `${shown} is not offered by this site; it has ${has}`, index);
     }
     if (name === undefined)

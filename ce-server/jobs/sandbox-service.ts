@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CremaError } from '../../base/errors.js';
+import { sum } from '../../base/sum.js';
 import { formatBytes } from '../../base/units.js';
 import type { JobSpec } from '../../jdl/spec.js';
 import { matchesWildcard } from '../../jdl/wildcard.js';
@@ -247,7 +248,7 @@ export class SandboxService {
     if (files + uploading.size > most) {
       throw new CremaError('too-large', `an input sandbox may have ${most} files; pack them with tar`);
     }
-    if ([...uploading.values()].reduce((sum, size) => sum + size, bytes) > quotaBytes) {
+    if (bytes + sum(uploading.values()) > quotaBytes) {
       throw new CremaError(
         'too-large',
         `the input sandbox is over this site's quota of ${formatBytes(quotaBytes)}; have the job fetch large data itself`,

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.js';
 import { throughTurns } from '../../base/turns.js';
+import { DAY_MS } from '../../base/units.js';
 import type { Adapter, BatchEnd, BatchJob, BatchLive, BatchRef } from '../../blah/adapter.js';
 import { isBatchId } from '../../blah/wrapper/report.js';
 import { type Attempt, isInBatchSystem, type Outline, reporterOf, soughtOf } from '../store/attempts.js';
@@ -40,7 +41,7 @@ const OVERSTAY_MS = 60_000;
 const CANCEL_AGAIN_MS = 3000;
 /** While jobs end, or start without reporting, polls come sooner: the fewer jobs are left to list, the sooner. */
 const BUSY_POLL = { msPerJob: 10, maxMs: 1000 };
-const GIVE_UP_SUBMIT_MS = 86_400_000;
+const GIVE_UP_SUBMIT_MS = DAY_MS;
 /** An attempt that waits this long for its folder or a command no longer keeps the next one waiting. */
 const MAKE_WAY_MS = 2000;
 

@@ -115,7 +115,7 @@ function devicesHeld(
   const tracked = usage?.devices ?? [];
   const told = tracked.flatMap(({ type, batchName, count }) => {
     const ofType = inferred.filter(({ model }) => model.type === type);
-    const agrees = batchName === undefined && ofType.reduce((sum, held) => sum + held.count, 0) === count;
+    const agrees = batchName === undefined && sum(ofType, (held) => held.count) === count;
     return agrees ? ofType : [{ model: catalogue.describe(type, batchName), count }];
   });
   return [...told, ...inferred.filter(({ model }) => !tracked.some(({ type }) => type === model.type))];

@@ -1,6 +1,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { join } from 'node:path';
 import { CremaError } from '../../base/errors.js';
+import { sum } from '../../base/sum.js';
 import { formatBytes } from '../../base/units.js';
 import { isBatchId, parseReport } from '../../blah/wrapper/report.js';
 import { MAX_PEM_BYTES } from '../../security/credential.js';
@@ -166,7 +167,7 @@ export class WrapperService {
     const forget = () => this.#tallies.delete(attempt.tag);
     const tally = this.parts.folders.list(job, attemptPath(attempt, 'output')).then((files) => ({
       sizes: new Map(files.map(({ name, size }) => [name, size])),
-      bytes: files.reduce((sum, { size }) => sum + size, 0),
+      bytes: sum(files, ({ size }) => size),
     }));
     tally.catch(forget);
     this.#tallies.set(attempt.tag, { tally, expiry: setTimeout(forget, TALLY_MS).unref() });

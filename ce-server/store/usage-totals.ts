@@ -1,8 +1,7 @@
 import type { UsageRecord } from '../../accounting/record.js';
 import { FIGURES, type Kind, type Totals, totalsOf } from '../../accounting/totals.js';
+import { DAY_SECONDS } from '../../base/units.js';
 import type { Database } from './database.js';
-
-export const DAY_SECONDS = 86_400;
 
 /** The first second of the UTC month of a time, in SQL. */
 const monthOf = (time: string): string => `unixepoch(${time}, 'unixepoch', 'start of month')`;

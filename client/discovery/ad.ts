@@ -1,5 +1,6 @@
 // What `other` is in Requirements and Rank: one kind of node of one queue, under the names that the WMS gave it.
 import { withInterfaces } from '../../accelerators/interfaces.js';
+import { sum } from '../../base/sum.js';
 import { MiB } from '../../base/units.js';
 import type { Ad, Value } from '../../jdl/classad/values.js';
 import { installedNames } from '../../infoprovider/glue/features.js';
@@ -76,8 +77,7 @@ const NAMES: Readonly<Record<string, string | Getter>> = {
   GlueCEImplementationName: 'EndpointImplementationName',
   GlueCEImplementationVersion: 'EndpointImplementationVersion',
   GlueCEAccessControlBaseRule: rules,
-  GlueCEInfoTotalCPUs: ({ offer }) =>
-    whole(offer.kinds.reduce((sum, { count, cpus }) => sum + count * cpus, 0)),
+  GlueCEInfoTotalCPUs: ({ offer }) => whole(sum(offer.kinds, ({ count, cpus }) => count * cpus)),
   GlueCEStateStatus: (queue) => stateOf(queue).replace(/^./, (initial) => initial.toUpperCase()),
   GlueCEStateFreeCPUs: 'ComputingShareFreeSlots',
   GlueCEStateFreeJobSlots: 'ComputingShareFreeSlots',

@@ -1,4 +1,5 @@
 // One source's entries, joined on foreign keys: a BDII moves entries, so their DNs say nothing.
+import { addTo } from '../../base/group.js';
 import type { Entry } from '../../infoprovider/glue/entry.js';
 import { type OtherInfo, readOtherInfo } from '../../infoprovider/glue/other-info.js';
 
@@ -94,7 +95,7 @@ export class Directory {
     this.#byForeignKey.set(name, (index = new Map<string, Entity[]>()));
     for (const entity of this.#byId.get(source)?.values() ?? []) {
       for (const id of new Set(keys.flatMap((key) => entity.texts(`${key}ForeignKey`)))) {
-        if (!index.get(id)?.push(entity)) index.set(id, [entity]);
+        addTo(index, id, entity);
       }
     }
     return index;

@@ -1,5 +1,7 @@
 // Whether a queue can run a job, and how well.
 import type { AcceleratorModel } from '../../accelerators/model.js';
+import { listed } from '../../base/listed.js';
+import { sum } from '../../base/sum.js';
 import { checkFeatures } from '../../blah/placement/features.js';
 import { gpuChoices, modelsMeant } from '../../blah/placement/gpus.js';
 import { countOn, Misfit, Refusal, sameModel } from '../../blah/placement/offer.js';
@@ -70,8 +72,7 @@ function wrongQueue({ spec, vo, hasNoVo }: Job, queue: Candidate): string | unde
     return 'it serves only VOs, and your proxy has none; make one with voms-proxy-init --voms';
   if (queue.access.some((access) => admits(access, vo))) return undefined;
   const others = vosOf(queue).filter((name) => name !== vo);
-  const more = others.length > SHOWN_VOS ? ` and ${others.length - SHOWN_VOS} more` : '';
-  return `it does not serve the VO ${vo ?? ''}${others.length > 0 ? `, but ${others.slice(0, SHOWN_VOS).join(', ')}${more}` : ''}`;
+  return `it does not serve the VO ${vo ?? ''}${others.length > 0 ? `, but ${listed(others, SHOWN_VOS)}` : ''}`;
 }
 
 function outOfService(queue: Candidate): string | undefined {
@@ -115,7 +116,7 @@ function evaluate(
       kind.memoryMiB >= memoryMiB &&
       kind.cpus >= cpusPerNode &&
       countOn(kind, 'MIC') >= mics &&
-      usable.reduce((sum, model) => sum + countOn(kind, model), 0) >= (gpu?.count ?? 0),
+      sum(usable, (model) => countOn(kind, model)) >= (gpu?.count ?? 0),
   );
   let best: Omit<Match, 'delay'> | undefined;
   let reason = 'Requirements is false';
@@ -153,14 +154,14 @@ function delayOf(
 ): number[] {
   const { share } = queue;
   const stock = queue.stock.filter(({ model }) => usable.includes(model));
-  const sum = (key: 'free' | 'total') => stock.reduce((all, one) => all + (one[key] ?? 0), 0);
+  const inStock = (key: 'free' | 'total') => sum(stock, (one) => one[key] ?? 0);
   const freeCpus = share.number('ComputingShareFreeSlots') ?? 0;
   const wanted = (gpu?.count ?? mics ?? 0) * nodes;
   const isByModel = stock.every(({ free }) => free !== undefined);
   const freeDevices = isByModel
-    ? sum('free')
+    ? inStock('free')
     : (counter(share, 'FreeAcceleratorSlots', gpu ? 'GPU' : 'MIC') ?? 0);
-  const capacity = wanted > 0 ? sum('total') : freeCpus + (share.number('ComputingShareUsedSlots') ?? 0);
+  const capacity = wanted > 0 ? inStock('total') : freeCpus + (share.number('ComputingShareUsedSlots') ?? 0);
   return [
     Number(stateOf(queue) !== 'production'),
     Number(freeCpus < cpus || freeDevices < wanted),

@@ -1,13 +1,14 @@
 // From GLUE back to what a CE's placement works on. Crema says in OtherInfo what GLUE cannot; of other products,
 // an unknown size or limit counts as no obstacle.
 import type { AcceleratorModel, AcceleratorType } from '../../accelerators/model.js';
+import { sum } from '../../base/sum.js';
 import { MiB } from '../../base/units.js';
 import { type Capabilities, RESOURCE_ATTRIBUTES } from '../../blah/capabilities.js';
 import type { FeatureOffer } from '../../blah/placement/features.js';
 import { countOn, type NodeKind, type Offer, sameModel } from '../../blah/placement/offer.js';
 import { readFeatures } from '../../infoprovider/glue/features.js';
 import type { OtherInfo } from '../../infoprovider/glue/other-info.js';
-import type { GpuMode } from '../../jdl/spec.js';
+import { GPU_MODES } from '../../jdl/attributes.js';
 import type { Entity } from './directory.js';
 import { type Environment, limit, type PublishedQueue } from './published.js';
 
@@ -15,7 +16,6 @@ const MAX_DEVICES_PER_NODE = 32;
 const MAX_MODELS = 256;
 const MAX_TAGS = 10_000;
 const PLENTY = 1e9;
-const GPU_MODES: readonly GpuMode[] = ['default', 'exclusive_thread', 'prohibited', 'exclusive_process'];
 
 export interface Stock {
   readonly model: AcceleratorModel;
@@ -154,7 +154,7 @@ function stockOf(share: Entity, kinds: readonly NodeKind[]): Stock[] {
     const slots = share.otherInfo.AcceleratorSlots.find(({ type = 'GPU', batchName }) =>
       sameModel({ type, batchName }, model),
     );
-    const total = kinds.reduce((sum, kind) => sum + kind.count * countOn(kind, model), 0);
+    const total = sum(kinds, (kind) => kind.count * countOn(kind, model));
     // The draft's counter cannot tell two models of one type apart.
     const ofType = counter(share, 'FreeAcceleratorSlots', model.type);
     const isAlone = models.filter(({ type }) => type === model.type).length === 1;

@@ -1,5 +1,7 @@
 // The entries that describe one queue.
 import { CremaError } from '../../base/errors.js';
+import { addTo } from '../../base/group.js';
+import { sum } from '../../base/sum.js';
 import { type Directory, Entity } from './directory.js';
 import { type Access, admits, namesVo, readAccess } from './access.js';
 
@@ -57,7 +59,7 @@ export function* queuesOf(
   for (const share of limit(shares, MAX_SHARES, 'shares')) {
     const name =
       share.text('ComputingShareMappingQueue') ?? share.text('EntityName') ?? share.text('ShareID') ?? '';
-    if (!byName.get(name)?.push(share)) byName.set(name, [share]);
+    addTo(byName, name, share);
   }
   for (const [name, ofQueue] of byName) {
     const access = ofQueue.map((share) => {
@@ -113,7 +115,7 @@ export function jobsOf(
   stage: 'Running' | 'Waiting' | 'Total',
 ): number | undefined {
   const counts = shares.flatMap((share) => share.number(`ComputingShare${stage}Jobs`) ?? []);
-  return counts.length > 0 ? counts.reduce((sum, count) => sum + count) : undefined;
+  return counts.length > 0 ? sum(counts) : undefined;
 }
 
 const isCrema = (endpoint: Entity) => endpoint.text('EndpointInterfaceName') === CREMA_INTERFACE;

@@ -1,5 +1,6 @@
 // The entities that a CE has one of. Clients join on either the base or the Computing foreign keys, so both
 // are published.
+import { sum } from '../../base/sum.js';
 import type { Inventory, WorkerNode } from '../../blah/inventory.js';
 import { CAPABILITIES, endpointIds } from './endpoints.js';
 import type { GlueValues } from './entry.js';
@@ -16,7 +17,7 @@ export function service(
   queues: readonly PublishedQueue[] | undefined,
   kinds: readonly NodeKind[],
 ): GlueValues {
-  const shares = slots.sum(queues ?? [], (queue) => queue.shares.length);
+  const shares = sum(queues ?? [], (queue) => queue.shares.length);
   return {
     Entity: { Name: `Computing element of ${site.name}` },
     Service: {
@@ -64,9 +65,9 @@ export function manager(
 function capacity(nodes: readonly WorkerNode[]): GlueValues['ComputingManager'] {
   const knowsSockets = nodes.every((node) => node.sockets !== undefined);
   return {
-    TotalPhysicalCPUs: knowsSockets ? slots.sum(nodes, (node) => node.sockets ?? 0) : undefined,
-    TotalLogicalCPUs: slots.sum(nodes, (node) => node.cpus),
-    TotalSlots: slots.sum(nodes, (node) => (node.available ? node.cpus : node.usedCpus)),
+    TotalPhysicalCPUs: knowsSockets ? sum(nodes, (node) => node.sockets ?? 0) : undefined,
+    TotalLogicalCPUs: sum(nodes, (node) => node.cpus),
+    TotalSlots: sum(nodes, (node) => (node.available ? node.cpus : node.usedCpus)),
     TotalPhysicalAccelerators: slots.countDevices(nodes, ({ total }) => total),
     TotalAcceleratorSlots: slots.countDevices(nodes, ({ total, used }, node) =>
       node.available ? total : used,

@@ -1,4 +1,5 @@
 // The tree under o=grid, which lcg-infosites and APEL read. GLUE 1.3 has no accelerators.
+import { sum } from '../../base/sum.js';
 import type { Inventory } from '../../blah/inventory.js';
 import type { Application } from './applications.js';
 import { type AnyValue, type Entry, isSameList, toTexts } from './entry.js';
@@ -50,9 +51,9 @@ const si00Of = ({ benchmark }: Site, score: number | undefined) =>
 function queueEntries(site: Site, { problem }: SiteStatus, queue: PublishedQueue, inventory?: Inventory) {
   const id = ceIdOf(site, queue);
   const { access } = queue;
-  const cpus = slots.sum(queue.nodes, (node) => node.cpus);
+  const cpus = sum(queue.nodes, (node) => node.cpus);
   const scoreOf = site.benchmark?.scoreOf;
-  const mean = scoreOf && slots.sum(queue.nodes, (node) => node.cpus * scoreOf(node)) / cpus;
+  const mean = scoreOf && sum(queue.nodes, (node) => node.cpus * scoreOf(node)) / cpus;
   const si00 = si00Of(site, cpus > 0 ? mean : undefined);
   // There is no health here. The CE still takes jobs, and keeps them until the batch system is back.
   const state = problem !== undefined && queue.state === 'production' ? 'queueing' : queue.state;

@@ -1,6 +1,6 @@
+import { sum } from '../../base/sum.js';
 import type { Queue } from '../../blah/inventory.js';
 import type { GridJobs } from './site.js';
-import { sum } from './slots.js';
 
 /** Jobs that the batch system has. */
 export type BatchJobs = Queue['jobs'];

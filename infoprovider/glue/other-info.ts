@@ -1,6 +1,7 @@
 // What GLUE has no attribute for goes into GLUE2EntityOtherInfo, as `Key=value` or `Key=field:value;field:value`.
 // The server writes and clients read through this one table.
 import type { AcceleratorType } from '../../accelerators/model.js';
+import { hexEscaped } from '../../base/text.js';
 
 type Scalar = 'text' | 'number' | 'flag';
 /** A field of `texts` is repeated for each of its values. */
@@ -141,9 +142,7 @@ function splitAt(separator: string, text: string): [string, string] {
  * A BDII takes `dn:` anywhere for the start of an entry.
  */
 function escape(text: string): string {
-  return text.replace(/[^ -~]+|[%;]|^ | $|(?<= ) |(?<=dn):/g, (unsafe) =>
-    Buffer.from(unsafe).toString('hex').toUpperCase().replace(/../g, '%$&'),
-  );
+  return text.replace(/[^ -~]+|[%;]|^ | $|(?<= ) |(?<=dn):/g, (unsafe) => hexEscaped(unsafe, '%'));
 }
 
 function unescape(text: string): string {

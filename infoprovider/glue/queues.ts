@@ -1,4 +1,5 @@
 // What GLUE 2 and GLUE 1.3 both say of a queue.
+import { sum } from '../../base/sum.js';
 import type { Queue, WorkerNode } from '../../blah/inventory.js';
 import type { QueuePolicy } from '../../blah/placement/offer.js';
 import { idPartsAmong } from './ids.js';
@@ -52,7 +53,7 @@ export function publishedQueues(
       access,
       kinds,
       nodes,
-      freeCpus: state === 'production' ? slots.sum(nodes, slots.freeCpus) : 0,
+      freeCpus: state === 'production' ? sum(nodes, slots.freeCpus) : 0,
       jobs: addUp(shares.flatMap(({ jobs }) => jobs ?? [])),
       shares,
     };

@@ -1,3 +1,4 @@
+import { sum } from '../../base/sum.js';
 import { endpointIds } from './endpoints.js';
 import { type GlueValues, megabytes } from './entry.js';
 import { jobAttributes } from './job-counts.js';
@@ -20,7 +21,7 @@ export function shares(site: Site, queue: PublishedQueue): { share: GlueValues; 
     MaxSlotsPerJob: slots.maxCpusPerJob(queue, nodes),
     MaxMainMemory: megabytes(queue.maxMemoryMiB),
     FreeSlots: queue.freeCpus,
-    UsedSlots: slots.sum(nodes, (node) => node.usedCpus),
+    UsedSlots: sum(nodes, (node) => node.usedCpus),
     MaxAcceleratorSlotsPerJob: slots.maxDevicesPerNode(queue, nodes),
     FreeAcceleratorSlots: slots.countDevices(nodes, free),
     UsedAcceleratorSlots: slots.countDevices(nodes, ({ used }) => used),

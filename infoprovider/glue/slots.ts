@@ -1,13 +1,10 @@
 // Counts of slots. A slot is one CPU, or one device that the batch system can give to a job.
 import type { AcceleratorModel, AcceleratorType } from '../../accelerators/model.js';
+import { sum } from '../../base/sum.js';
 import type { DeviceGroup, Queue, WorkerNode } from '../../blah/inventory.js';
 import { modelKey } from './node-kinds.js';
 
 type Limits = Pick<Queue, 'maxNodes' | 'maxCpus' | 'maxGpus'>;
-
-export function sum<T>(items: readonly T[], count: (item: T) => number): number {
-  return items.reduce((total, item) => total + count(item), 0);
-}
 
 export function freeCpus(node: WorkerNode): number {
   return node.available ? Math.max(node.cpus - node.usedCpus, 0) : 0;
@@ -74,7 +71,7 @@ export function maxDevicesOverNodes(queue: Limits, nodes: readonly WorkerNode[])
 
 export function maxCpusPerJob(queue: Limits, nodes: readonly WorkerNode[]): number {
   const largest = descending(nodes.map((node) => node.cpus)).slice(0, queue.maxNodes);
-  return Math.min(sum(largest, Number), queue.maxCpus ?? Infinity);
+  return Math.min(sum(largest), queue.maxCpus ?? Infinity);
 }
 
 function deviceLimit(queue: Limits, type: AcceleratorType): number {

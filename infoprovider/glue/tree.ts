@@ -1,3 +1,4 @@
+import { isoSeconds } from '../../base/iso-time.js';
 import type { Inventory } from '../../blah/inventory.js';
 import { asGlue20 } from './additions.js';
 import { applicationEnvironment, applications } from './applications.js';
@@ -30,7 +31,7 @@ export function buildTree(info: SiteInfo, status: SiteStatus, previous: readonly
   const keep = keeperOf(previous, status.now, info.validitySeconds);
   const entries = [root, group].map(keep);
   const stamp = {
-    CreationTime: new Date(status.now).toISOString().replace(/\.\d+Z$/, 'Z'),
+    CreationTime: isoSeconds(status.now),
     Validity: String(Math.ceil(info.validitySeconds)),
   };
   /** Gives the DN for its children. */

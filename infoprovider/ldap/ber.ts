@@ -1,5 +1,6 @@
 // The subset of BER that LDAP allows (RFC 4511, 5.1): one-byte tags and definite lengths.
 import { CremaError } from '../../base/errors.js';
+import { sum } from '../../base/sum.js';
 import { formatBytes } from '../../base/units.js';
 
 export const tags = {
@@ -145,6 +146,6 @@ export const element = (tag: number, content: Encoded): Encoded => header(tag, c
 
 /** One element around parts that are already encoded. */
 export function wrap(tag: number, ...parts: Buffer[]): Buffer {
-  const length = parts.reduce((total, part) => total + part.length, 0);
+  const length = sum(parts, (part) => part.length);
   return Buffer.concat([Buffer.from(header(tag, length), 'latin1'), ...parts]);
 }

@@ -1,7 +1,7 @@
 import { type Located, MAX_LIST_ENTRIES, Unsuitable } from '../kinds.js';
 import type { Report } from '../report.js';
 import type { Ending } from '../spec.js';
-import { nearMisses } from '../spelling.js';
+import { MAX_SPELLING_CHECKS, nearMisses } from '../spelling.js';
 import { showName } from '../text.js';
 import type { Reader } from './values.js';
 
@@ -74,7 +74,6 @@ const JDL_NAMES: Readonly<Record<string, readonly (keyof Settings)[] | undefined
   GPUModel: ['gpuModel'],
   MICNumber: ['mics'],
 };
-const MAX_SPELLING_CHECKS = 200;
 
 /** What an ADL or an xRSL says, before the rules that the two share. */
 export class Draft {

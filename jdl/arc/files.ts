@@ -1,6 +1,14 @@
 // Unlike JDL's, ARC's files keep their paths within the job's folder.
 import { compact } from '../rules/compact.js';
-import { climbProblem, fileProblem, MAX_PATH_PARTS, schemeOf, uriProblem } from '../rules/paths.js';
+import {
+  climbProblem,
+  fileProblem,
+  localPath,
+  MAX_PATH_PARTS,
+  pathParts,
+  schemeOf,
+  uriProblem,
+} from '../rules/paths.js';
 import { showUri } from '../remote.js';
 import type { InputFile, OutputFile } from '../spec.js';
 import { quote, utf8Length } from '../text.js';
@@ -12,8 +20,7 @@ import { READERS } from './values.js';
 const MAX_PATH_BYTES = 1024;
 
 /** To ARC, `/a`, `./a` and `a` are one file of the job's folder, and `/` is that folder. */
-export const plainPath = (path: string): string =>
-  (path.match(/[^/]+/g) ?? []).filter((part) => part !== '.').join('/');
+export const plainPath = (path: string): string => pathParts(path).join('/');
 
 /** A path in the job's folder; nothing if it is refused. `problemOf` words its problem to follow the path. */
 export function pathOf(
@@ -62,7 +69,7 @@ export function inputsOf(draft: Draft): InputFile[] {
     });
     const uri = uriOf(draft, file);
     if (name === undefined) continue;
-    const path = file.other?.value.replace(/^file:(\/\/(localhost(?=\/))?)?/i, '') ?? entry;
+    const path = file.other ? localPath(file.other.value) : entry;
     const source =
       uri === undefined ? ({ source: 'upload', path } as const) : ({ source: 'remote', uri } as const);
     inputs.set(name, compact({ entry, name, isExecutable: executables.has(name) || undefined, ...source }));

@@ -3,7 +3,7 @@ import { nameIn, uriUnder } from '../remote.js';
 import type { InputFile } from '../spec.js';
 import { quote } from '../text.js';
 import { hasWildcard } from '../wildcard.js';
-import { baseName, fileProblem, schemeOf, uriProblem } from './paths.js';
+import { baseName, fileProblem, localPath, schemeOf, uriProblem } from './paths.js';
 import { readUri } from './uri.js';
 
 export function readInputs(job: Description): InputFile[] {
@@ -26,7 +26,7 @@ function toInput(entry: string, base: string | undefined): InputFile {
     return { entry, name: nameIn(entry), source: 'remote', uri: entry.replace(/\\(?=\?DN=)/i, '') };
   if (base && !scheme && !entry.startsWith('/'))
     return { entry, name: baseName(entry), source: 'remote', uri: uriUnder(base, entry) };
-  const path = scheme ? entry.replace(/^file:(\/\/(localhost(?=\/))?)?/i, '') : entry;
+  const path = scheme ? localPath(entry) : entry;
   return { entry, name: baseName(path), source: 'upload', path };
 }
 

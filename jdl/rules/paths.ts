@@ -8,6 +8,13 @@ export function baseName(path: string): string {
   return path.slice(path.lastIndexOf('/') + 1);
 }
 
+/** Without those that lead nowhere: `./a//b/` has `a` and `b`. */
+export const pathParts = (path: string): string[] =>
+  path.split('/').filter((part) => part !== '' && part !== '.');
+
+/** The path of a `file:` URI. Any other path stays as it is. */
+export const localPath = (entry: string): string => entry.replace(/^file:(\/\/(localhost(?=\/))?)?/i, '');
+
 /** Whether a path stays in its sandbox. Only ADL and xRSL have paths of several parts. */
 export function isSandboxName(name: string): boolean {
   const parts = name.split('/', MAX_PATH_PARTS + 1);

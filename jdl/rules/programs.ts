@@ -2,7 +2,7 @@ import type { Description } from '../description.js';
 import type { Command, InputFile, JobSpec } from '../spec.js';
 import { quote } from '../text.js';
 import { matchesWildcard } from '../wildcard.js';
-import { baseName, climbProblem, fileProblem } from './paths.js';
+import { baseName, climbProblem, fileProblem, pathParts } from './paths.js';
 
 type Programs = Pick<JobSpec, 'command' | 'prologue' | 'epilogue' | 'stdin' | 'stdout' | 'stderr'>;
 
@@ -98,10 +98,7 @@ function readStream(job: Description, name: 'StdOutput' | 'StdError', inputs: re
     return undefined;
   }
   // So that two spellings of one file are seen to share it.
-  const path = written
-    .split('/')
-    .filter((part) => part !== '' && part !== '.')
-    .join('/');
+  const path = pathParts(written).join('/');
   if (inputs.some((input) => input.name === path)) {
     job.warn(name, `${quote(path)} overwrites the input of that name; choose another name`);
   }

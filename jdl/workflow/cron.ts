@@ -1,8 +1,8 @@
 // Schedules are node-cron's expressions, in UTC.
 import { createTask, parse, validateDetailed } from 'node-cron';
+import { DAY_SECONDS } from '../../base/units.js';
 import { quote } from '../text.js';
 
-const DAY_SECONDS = 86_400;
 const EXAMPLE = 'write minute, hour, day, month and weekday, as in "30 2 * * mon-fri"';
 
 /** A problem and its remedy, worded to follow the quoted expression. */

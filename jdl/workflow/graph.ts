@@ -1,4 +1,5 @@
 // Collections and DAGs.
+import { sum } from '../../base/sum.js';
 import { formatBytes, MiB } from '../../base/units.js';
 import type { Definition } from '../classad/syntax.js';
 import { Description, isAttribute } from '../description.js';
@@ -89,7 +90,7 @@ export class Graph implements Pick<ParsedWorkflow, 'size' | 'nodeFiles' | 'expan
   }
 
   #checkSize(texts: Texts): void {
-    const bytes = Object.values(texts).reduce((sum, text) => sum + utf8Length(text), 0);
+    const bytes = sum(Object.values(texts), utf8Length);
     if (bytes <= MAX_NODE_FILE_BYTES) return;
     const limit = formatBytes(MAX_NODE_FILE_BYTES);
     this.header.report.fail(0, `the nodes' files come to over ${limit}; move data to an input file`);

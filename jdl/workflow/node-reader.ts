@@ -2,7 +2,7 @@ import { formatBytes, MiB } from '../../base/units.js';
 import type { Surroundings } from '../classad/evaluate.js';
 import { Description } from '../description.js';
 import { type JdlFile, locatorOf, toSpec } from '../parse.js';
-import { isSandboxName, MAX_PATH_PARTS } from '../rules/paths.js';
+import { isSandboxName, MAX_PATH_PARTS, pathParts } from '../rules/paths.js';
 import type { JobSpec } from '../spec.js';
 import { quote } from '../text.js';
 import type { NodeInput, ParsedNode } from './workflow.js';
@@ -17,7 +17,7 @@ const MAX_WORK = 1_000_000_000;
  * nodes may each have their own `in.txt`.
  */
 export function uploadName(path: string): string {
-  const parts = path.split('/').filter((part) => part !== '' && part !== '.');
+  const parts = pathParts(path);
   const folders = parts.slice(0, -1).map((part) => (part === '..' ? '%2E%2E' : part.replaceAll('%', '%25')));
   return [...(path.startsWith('/') ? ['%2F'] : []), ...folders, ...parts.slice(-1)].join('/');
 }

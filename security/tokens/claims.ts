@@ -1,7 +1,7 @@
 // The claims of the WLCG Common JWT Profile, and of INDIGO IAM's own.
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { matchesGlob } from '../glob.js';
+import { matchesGlob } from '../../base/glob.js';
 import { RIGHTS, type TokenIdentity } from '../identity.js';
 import { formatTime, refuse } from '../refusal.js';
 

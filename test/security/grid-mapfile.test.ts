@@ -1,8 +1,8 @@
 import { rmSync, truncateSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { matchesGlob } from '../../base/glob.js';
 import { ownerOf, parseDn } from '../../security/dn.js';
-import { matchesGlob } from '../../security/glob.js';
 import { GridMapfile } from '../../security/grid-mapfile.js';
 import { ALICE, ca, certify, failure, fileWith, pemOf, SAVED_AS, site } from './mint.js';
 

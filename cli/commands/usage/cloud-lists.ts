@@ -5,9 +5,9 @@ import { readFlavours } from '../../../accelerators/flavours.js';
 import { readServers } from '../../../accelerators/servers.js';
 import type { Cloud, Listed } from '../../../accounting/cloud/machines.js';
 import { CremaError } from '../../../base/errors.js';
+import { decodeText } from '../../../base/text.js';
 import { formatBytes, MiB, toSeconds } from '../../../base/units.js';
 import type { Config } from '../../../ce-server/config/schema.js';
-import { decodeText } from '../../../security/files.js';
 import { readInput } from '../../files.js';
 import { note, warn } from '../../terminal.js';
 

@@ -1,8 +1,8 @@
 // A job-id file: the line ##CREAMJOBS##, then one id on each line.
 import { appendFile, stat, writeFile } from 'node:fs/promises';
 import { CremaError } from '../../../base/errors.js';
+import { decodeText } from '../../../base/text.js';
 import { MiB } from '../../../base/units.js';
-import { decodeText } from '../../../security/files.js';
 import { readInput } from '../../files.js';
 import { confirm } from './prompts.js';
 

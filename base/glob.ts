@@ -2,7 +2,7 @@
  * Whether all of `text` matches `pattern`, where `*` is any run of characters, slashes included, and `?` is any one.
  * A regular expression would backtrack through every star, where the last one is enough.
  */
-export function matchesGlob(pattern: string, text: string): boolean {
+export function matchesGlob(pattern: ArrayLike<string>, text: ArrayLike<string>): boolean {
   let inPattern = 0;
   let inText = 0;
   let lastStar: { inPattern: number; inText: number } | undefined;
@@ -20,5 +20,6 @@ export function matchesGlob(pattern: string, text: string): boolean {
       return false;
     }
   }
-  return /^\**$/.test(pattern.slice(inPattern));
+  while (pattern[inPattern] === '*') inPattern++;
+  return inPattern === pattern.length;
 }
