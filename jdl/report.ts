@@ -51,6 +51,10 @@ export class Report {
     this.warned ??= new Set();
   }
 
+  get isInNode(): boolean {
+    return this.node !== undefined;
+  }
+
   error(offset: number, message: string): void {
     this.errors.add({ offset, message: this.node === undefined ? message : inNode(message, this.node) });
   }

@@ -27,7 +27,13 @@ export interface Surroundings {
   /** The workflow's record. Except in a sweep, whose nodes are copies of it, `root` means that. */
   readonly outer?: Evaluator;
   /** What `_PARAM_` stands for, as a name and within strings. */
-  readonly parameter?: bigint | number | string;
+  readonly parameter?: Parameter;
+}
+
+/** One value of a sweep. */
+export interface Parameter {
+  readonly value: bigint | number | string;
+  readonly text: string;
 }
 
 /** Thrown, not returned, so that `isError` cannot catch it and carry on. */
@@ -164,7 +170,7 @@ export class Evaluator {
 
   private filledIn(text: string): string {
     if (this.around.parameter === undefined || !text.includes(PLACEHOLDER)) return text;
-    const [parts, value] = [text.split(PLACEHOLDER), String(this.around.parameter)];
+    const [parts, value] = [text.split(PLACEHOLDER), this.around.parameter.text];
     this.charge(text.length + (parts.length - 1) * value.length);
     return parts.join(value);
   }
@@ -178,7 +184,7 @@ export class Evaluator {
       if (value !== undefined) return value;
     }
     const { outer, parameter } = this.around;
-    const given = name === PLACEHOLDER ? parameter : outer?.root.get(key);
+    const given = name === PLACEHOLDER ? parameter?.value : outer?.root.get(key);
     if (given !== undefined) return given;
     if (key === 'root') return outer && parameter === undefined ? outer.root : this.root;
     if (key === 'self') return scope;

@@ -1,9 +1,7 @@
 import type { Description } from '../description.js';
 import { quote } from '../text.js';
 
-const ELSEWHERE =
-  'cannot be a node of another, nor come through this interface; give it to crema submit, or to the REST API';
-const COMPOUND = `is a compound job, which ${ELSEWHERE}`;
+const COMPOUND = 'is a compound job';
 const RETIRED = 'needs a WMS, and is not supported; use "Normal"';
 
 /** By attribute: the types that run, and why each of the other known ones does not. */
@@ -14,6 +12,7 @@ const TYPES = [
     refusals: new Map([
       ['dag', COMPOUND],
       ['collection', COMPOUND],
+      ['parametric', 'is a JobType; write JobType = "Parametric";'],
     ]),
   },
   {
@@ -30,13 +29,20 @@ const TYPES = [
 
 /** Stops at any job but a plain one: the other rules, such as needing an Executable, would not be true of it. */
 export function checkJobType(job: Description): void {
+  const elsewhere = job.report.isInNode
+    ? 'which cannot be a node of another; submit it by itself'
+    : 'which cannot come through this interface; give it to crema submit, or to the REST API';
   for (const { name, supported, refusals } of TYPES) {
     const type = job.located(name);
     if (!type || supported.some((known) => known.toLowerCase() === type.value.toLowerCase())) continue;
     const problem =
       refusals.get(type.value.toLowerCase()) ?? `is not known; write ${name} = "${supported[0]}";`;
-    job.report.fail(type.offset, `${name} ${quote(type.value)} ${problem}`);
+    const why = problem === COMPOUND ? `${problem}, ${elsewhere}` : problem;
+    job.report.fail(type.offset, `${name} ${quote(type.value)} ${why}`);
   }
+  const nodes = job.offsetOf('Executable') === undefined ? job.offsetOf('Nodes') : undefined;
+  if (nodes !== undefined)
+    job.report.fail(nodes, 'a job with Nodes needs Type = "DAG"; or Type = "Collection";');
   const schedule = job.located('Schedule');
-  if (schedule) job.report.fail(schedule.offset, `Schedule makes a repeating job, which ${ELSEWHERE}`);
+  if (schedule) job.report.fail(schedule.offset, `Schedule makes a repeating job, ${elsewhere}`);
 }

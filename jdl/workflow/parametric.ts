@@ -1,4 +1,4 @@
-import { PLACEHOLDER } from '../classad/evaluate.js';
+import { type Parameter, PLACEHOLDER } from '../classad/evaluate.js';
 import type { Definition, Expression } from '../classad/syntax.js';
 import { describe, isList, Unknown, type Value } from '../classad/values.js';
 import { count } from '../kinds.js';
@@ -6,10 +6,9 @@ import { findDefinition, type Header, literal, without } from './header.js';
 import { NodeReader } from './node-reader.js';
 import type { ParsedWorkflow } from './workflow.js';
 
-type Parameter = bigint | number | string;
-
 const LARGEST = 1e15;
 const MAX_NAME_CHARACTERS = 100;
+const WRITTEN_NUMBER = /-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?(?![\w.])/iy;
 const EXAMPLE = 'write Parameters = 10; for 0 to 9, or Parameters = {"a", "b"};';
 
 /** One node for each value. `nodeType` is the JobType that they have. */
@@ -41,8 +40,8 @@ export function readSweep(
       new Set<string>(),
     ];
     for (let index = 0; index < size; index++) {
-      const parameter = list?.[start + index * step] ?? BigInt(start + index * step);
-      const value = String(parameter);
+      const parameter = list?.[start + index * step] ?? parameterOf(BigInt(start + index * step));
+      const value = parameter.text;
       const around = { outer: header.evaluator, parameter, isRepeat: index > 0 };
       const { name, spec, inputs, locate } = reader.read(nameOf(value, index, taken), file, around);
       const environment = [{ name: 'ParameterValue', kind: 'literal', value } as const, ...spec.environment];
@@ -60,6 +59,16 @@ function isConstant(expression: Expression): boolean {
   return expression.kind === 'literal' && !String(expression.value).includes(PLACEHOLDER);
 }
 
+const parameterOf = (value: Parameter['value'], text = String(value)): Parameter => ({ value, text });
+
+/** A number keeps its spelling, since `1.0` and `001` are parts of the names of files. */
+function spellingOf({ report }: Header, item: Expression | undefined): string | undefined {
+  if (!item) return undefined;
+  WRITTEN_NUMBER.lastIndex = item.offset;
+  const isPlain = (item.kind === 'unary' ? item.operand : item).kind === 'literal';
+  return isPlain ? WRITTEN_NUMBER.exec(report.text)?.[0] : undefined;
+}
+
 /** In a list, a bare word stands for itself. */
 function listOf(header: Header, { expression }: Definition): Parameter[] | undefined {
   const values: Value =
@@ -68,9 +77,10 @@ function listOf(header: Header, { expression }: Definition): Parameter[] | undef
       : header.evaluator.value(expression);
   if (!isList(values)) return undefined;
   return values.map((value, index) => {
-    if (typeof value !== 'object') return typeof value === 'boolean' ? String(value) : value;
-    const problem = value instanceof Unknown ? `has no value: ${value.reason}` : `is ${describe(value)}`;
     const item = expression.kind === 'list' ? expression.items[index] : undefined;
+    if (typeof value !== 'object')
+      return parameterOf(typeof value === 'boolean' ? String(value) : value, spellingOf(header, item));
+    const problem = value instanceof Unknown ? `has no value: ${value.reason}` : `is ${describe(value)}`;
     return header.fail(item ?? expression, `Parameters entry ${problem}; write a string, a number or a word`);
   });
 }

@@ -27,6 +27,10 @@ describe('a parametric job', () => {
     ['Parameters = 1; ParameterStart = -2', ['-2', '-1', '0']],
     ['n = 2; Parameters = n * 2; ParameterStep = 3', ['0', '3']],
     ['Parameters = {"a", 7, word, 0.5}', ['a', '7', 'word', '0.5']],
+    [
+      'Parameters = {1.0, 2.50, -0.0, 001, 1e-3, 1 + 1, 0x10}',
+      ['1.0', '2.50', '-0.0', '001', '1e-3', '2', '16'],
+    ],
     ['Parameters = {a, b, c, d}; ParameterStart = 1; ParameterStep = 2', ['b', 'd']],
   ])('with %s has the values %j', (parameters, values) => {
     const parsed = read(sweep(`Arguments = "_PARAM_"; ${parameters}`));
@@ -47,6 +51,12 @@ describe('a parametric job', () => {
       command: { arguments: { text: '<$& "; _PARAM_>' } },
       environment: [{ name: 'ParameterValue', kind: 'literal', value: '$& "; _PARAM_' }],
     });
+  });
+
+  it('takes a number as it is spelt in text, and as a number by itself', () => {
+    const { spec } = read(sweep('Parameters = {02}; CPUNumber = _PARAM_ * 2; StdOutput = "o_PARAM_"'))
+      .nodes[0];
+    expect(spec).toMatchObject({ stdout: 'o02', resources: { cpus: 4 }, environment: [{ value: '02' }] });
   });
 
   it('gives each node a name of its own that can be a folder', () => {
@@ -229,7 +239,12 @@ it.each([
   [dag('a = [ File = "a"; Description = [] ]'), 'both File and Description'],
   [dag('a = [ File = "a"; GPUNumber = 1 ]'), 'GPUNumber is beside the File of node a; move it inside'],
   [dag('a = [ File = "constructor" ]'), 'File "constructor" of node a did not come with the job'],
-  [dag('a = [ Description = [ JobType = "Parametric"; Parameters = 2 ] ]'), 'cannot be a node of another'],
+  [
+    dag('a = [ Description = [ JobType = "Parametric"; Parameters = 2 ] ]'),
+    'cannot be a node of another; submit it by itself',
+  ],
+  [`${RUN} Type = "Parametric"; Parameters = 2`, 'write JobType = "Parametric";'],
+  [`Nodes = { [ ${RUN} ] }`, 'a job with Nodes needs Type = "DAG"'],
   [
     dag(ABC, '\nDependencies = { {a, b}, {b, c}, {c, a} }'),
     '2:34: the dependencies form a cycle: a -> b -> c -> a',
