@@ -18,7 +18,7 @@ export function countsOf({ nodes }: Workflow): string {
 }
 
 /** At most so many, in their order: first those that have gone wrong, then those that run, then the others. */
-export function mostTelling(nodes: readonly JobNode[], most: number): JobNode[] {
+function mostTelling(nodes: readonly JobNode[], most: number): JobNode[] {
   const rankOf = ({ state, exitCode, attempts, endedAt }: JobNode) => {
     if (endedAt === null) return state === 'REGISTERED' ? 3 : 1;
     if (state === 'DONE-OK' && exitCode === 0) return 3;
@@ -27,6 +27,10 @@ export function mostTelling(nodes: readonly JobNode[], most: number): JobNode[] 
   const chosen = new Set(nodes.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, most));
   return nodes.filter((node) => chosen.has(node));
 }
+
+/** Those that fit on a screen. Of a schedule they are the latest runs, or old failures would hide them. */
+export const worthDrawing = (nodes: readonly JobNode[], { kind }: Workflow, most: number): JobNode[] =>
+  kind === 'schedule' ? nodes.slice(-most) : mostTelling(nodes, most);
 
 /** Rows of a table. Each node hangs under the deepest that it comes after, and names the others. */
 export function treeOf(nodes: readonly JobNode[]): string[][] {

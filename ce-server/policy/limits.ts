@@ -52,14 +52,18 @@ export class Limits {
 
   /** Throws where waiting would not help. */
   requirePossible(dn: string, gpus: number): void {
-    const { jobs: maxJobs, gpus: maxGpus } = this.#of(dn);
-    if (maxJobs === 0) throw new CremaError('forbidden', 'this site allows you no jobs; ask it for some');
-    if (gpus <= maxGpus) return;
-    const remedy = maxGpus > 0 ? 'lower GPUNumber, or use fewer nodes' : 'ask the site for some';
-    throw new CremaError(
-      'unsatisfiable',
-      `the job would hold ${some(gpus, 'GPU')}, and this site allows you ${maxGpus} at once; ${remedy}`,
-    );
+    if (this.#of(dn).jobs === 0)
+      throw new CremaError('forbidden', 'this site allows you no jobs; ask it for some');
+    const excess = this.excessOf(dn, gpus);
+    if (excess !== undefined) throw new CremaError('unsatisfiable', excess);
+  }
+
+  /** Why a user may never have a job with this many GPUs, if that is so. */
+  excessOf(dn: string, gpus: number): string | undefined {
+    const most = this.#of(dn).gpus;
+    if (gpus <= most) return undefined;
+    const remedy = most > 0 ? 'lower GPUNumber, or use fewer nodes' : 'ask the site for some';
+    return `the job would hold ${some(gpus, 'GPU')}, and this site allows you ${most} at once; ${remedy}`;
   }
 
   /** Throws unless so many more jobs of a workflow, which has `inAll`, fit. Their GPUs count only from their start. */

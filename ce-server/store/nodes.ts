@@ -1,3 +1,4 @@
+import { sum } from '../../base/sum.js';
 import type { Database } from './database.js';
 import type { Job } from './jobs.js';
 
@@ -50,6 +51,11 @@ export class Nodes {
     // prettier-ignore
     const none = { again: 0, active: 0, ready: 0, waiting: 0, doomed: 0, succeeded: 0, failed: 0, cancelled: 0, notRun: 0 };
     return { ...none, ...Object.fromEntries(rows) };
+  }
+
+  /** The purged runs of a schedule count too. */
+  total(parent: Parent): number {
+    return sum(Object.values(this.counts(parent)));
   }
 
   byName({ seq }: Parent, name: string): Node | undefined {

@@ -1,33 +1,20 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.js';
-import type { BanList } from '../../security/ban-list.js';
 import type { WorkflowSettings } from '../config/workflows.js';
-import type { DiskSpace } from '../disk-space.js';
-import { FairQueue } from '../jobs/fair-queue.js';
-import { type Folders, orAbsent } from '../jobs/folders.js';
 import type { Lifecycle } from '../jobs/lifecycle.js';
 import type { Retention } from '../jobs/retention.js';
 import type { Submitter } from '../jobs/submitter.js';
 import type { Tracker } from '../jobs/tracker.js';
-import type { Intake } from '../policy/intake.js';
-import type { Limits } from '../policy/limits.js';
-import type { Job } from '../store/jobs.js';
-import type { Store } from '../store/store.js';
 import { Ticker } from '../ticker.js';
-import { dropCopies } from './inputs.js';
+import { discard } from './registration.js';
+import { scheduleRules, type ScheduleRuleParts } from './schedule-rules.js';
 import type { Progress, Rules } from './step.js';
 
-export interface ConductorParts {
-  readonly store: Store;
+export interface ConductorParts extends ScheduleRuleParts {
   readonly lifecycle: Lifecycle;
   readonly submitter: Submitter;
   readonly tracker: Tracker;
   readonly retention: Retention;
-  readonly folders: Folders;
-  readonly limits: Limits;
-  readonly intake: Intake;
-  readonly space: DiskSpace;
-  readonly bans?: BanList;
   readonly log: Logger;
 }
 
@@ -40,7 +27,6 @@ export class Conductor {
   /** Parents, by `seq`. Those in `#later` wait for the next tick. */
   readonly #now = new Set<number>();
   readonly #later = new Set<number>();
-  readonly #tidying = new FairQueue<number>((seq) => this.#tidy(seq), { inAll: 8, perOwner: 4 });
   /** What an earlier server had left, before this one took any request. */
   readonly #inherited: number[];
   #state: 'stopped' | 'resting' | 'working' = 'stopped';
@@ -49,23 +35,8 @@ export class Conductor {
     private readonly parts: ConductorParts,
     settings: WorkflowSettings,
   ) {
-    const { store, lifecycle, limits, intake, space, log } = parts;
-    this.#rules = {
-      limits,
-      objectionTo(parent) {
-        if (!settings.schedules) return 'the site turned schedules off';
-        const { owner, dn } = parent;
-        const fqan = parts.bans?.size ? store.jobs.description(parent).fqan : undefined;
-        return parts.bans?.has({ owner, dn, fqans: fqan === undefined ? [] : [fqan] })
-          ? 'the site banned its owner'
-          : undefined;
-      },
-      requireRoom(parent) {
-        intake.require();
-        space.require();
-        limits.require(parent, 0);
-      },
-    };
+    const { store, lifecycle, limits, log } = parts;
+    this.#rules = { limits, ...scheduleRules(parts, settings) };
     this.#inherited = store.workflows.unfinished();
     this.#ticker = new Ticker(
       TICK_MS,
@@ -130,26 +101,10 @@ export class Conductor {
     }
   }
 
-  #follow(parent: number, { started, ended, isCancelling, again }: Progress): void {
+  #follow(parent: number, { started, isCancelling, again }: Progress): void {
     const { submitter, tracker } = this.parts;
     for (const job of started) submitter.enqueue(job);
-    for (const seq of ended) this.#tidying.add(String(parent), seq);
     if (isCancelling) tracker.ticker.hurry();
     if (again) (again === 'now' ? this.#now : this.#later).add(parent);
   }
-
-  /** What cannot be removed now goes with the job's folder. */
-  async #tidy(seq: number): Promise<void> {
-    const job = this.#state === 'stopped' ? undefined : this.parts.store.jobs.bySeq(seq);
-    if (job && !job.purged) await dropCopies(this.parts, job).catch(() => undefined);
-  }
-}
-
-/** Removes a workflow that has not been started, or has been purged. */
-export async function discard(
-  { lifecycle, retention }: Pick<ConductorParts, 'lifecycle' | 'retention'>,
-  parent: Job,
-) {
-  const purged = await lifecycle.markPurged(parent).catch(orAbsent);
-  if (purged?.purged) await retention.remove(purged);
 }

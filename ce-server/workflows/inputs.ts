@@ -97,13 +97,3 @@ async function sourceOf({ store, folders }: Parts, parent: Job, { from, path }: 
   if (producer && files.length > 0) return { from: producer, folder, files };
   throw new CremaError('not-found', `node ${from} left no output ${quote(path)}, which this node needs`);
 }
-
-/** A node works on copies, so that it cannot change what others get. Once it has ended, they only take up room. */
-export async function dropCopies({ store, folders }: Parts, job: Job): Promise<void> {
-  const attempt = store.attempts.latestOf(job);
-  if (!attempt?.result) return;
-  for (const name of store.jobs.uploads(job).keys()) {
-    for (let number = 1; number <= attempt.number; number++)
-      await folders.removeFile(job, join(attemptPath({ number }, 'work'), name));
-  }
-}

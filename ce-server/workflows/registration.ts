@@ -1,17 +1,15 @@
-import { CremaError, type ErrorCode } from '../../base/errors.js';
-import { formatDiagnostic } from '../../jdl/index.js';
-import { nextTime, shortestGapSeconds } from '../../jdl/workflow/cron.js';
+import { CremaError } from '../../base/errors.js';
+import { nextTime } from '../../jdl/workflow/cron.js';
 import type { ParsedWorkflow } from '../../jdl/workflow/workflow.js';
 import type { Identity } from '../../security/identity.js';
-import type { WorkflowSettings } from '../config/workflows.js';
 import type { DelegationService } from '../delegation-service.js';
+import { orAbsent } from '../jobs/folders.js';
 import type { Lifecycle } from '../jobs/lifecycle.js';
 import type { Submission } from '../jobs/registrar.js';
 import type { Retention } from '../jobs/retention.js';
 import type { Description, Job } from '../store/jobs.js';
 import type { Store } from '../store/store.js';
 import type { Schedule } from '../store/workflows.js';
-import { discard } from './conductor.js';
 import { expand, type Expansion, type ExpansionParts } from './expansion.js';
 import type { NewNode } from './lifecycle.js';
 import { expiryOf, timeOf } from './schedule.js';
@@ -27,11 +25,6 @@ export type Receipt = Pick<Job, 'account' | 'idempotencyKey' | 'requestHash'>;
 
 /** Of one transaction, in nodes. A dependency or an upload's name counts as a tenth, and so does each KiB. */
 const CHUNK = 400;
-const NAMES = {
-  parametric: ['JobType', 'Parametric'],
-  collection: ['Type', 'Collection'],
-  dag: ['Type', 'DAG'],
-} as const;
 
 /** A parent runs nothing, and holds nothing. */
 const NO_WORK: Pick<Description, 'spec' | 'resources'> = {
@@ -44,46 +37,6 @@ const NO_WORK: Pick<Description, 'spec' | 'resources'> = {
   },
   resources: { nodes: 0, cpus: 0, wholeNodes: false },
 };
-
-/** Refuses what the site has not enabled, or allows less of. This comes before any node is made. */
-export function checkAllowed(
-  { kind, size, cron = '', locate }: ParsedWorkflow,
-  settings: WorkflowSettings,
-): void {
-  const refuse = (code: ErrorCode, attribute: string, problem: string) => {
-    const [position, message] = [locate(attribute), `${attribute} ${problem}`];
-    throw new CremaError(code, position ? formatDiagnostic({ ...position, message }) : message);
-  };
-  if (kind === 'schedule') {
-    if (!settings.schedules)
-      refuse(
-        'unsatisfiable',
-        'Schedule',
-        'is not enabled at this site (workflows.schedules); run crema submit from your own cron',
-      );
-    const [gap, least] = [shortestGapSeconds(cron), settings.minIntervalSeconds];
-    if (gap < least)
-      refuse(
-        'unsatisfiable',
-        'Schedule',
-        `has runs ${gap} s apart, and this site wants at least ${least} s between them`,
-      );
-    return;
-  }
-  const [attribute, value] = NAMES[kind];
-  if (!settings.compound)
-    refuse(
-      'unsatisfiable',
-      attribute,
-      `"${value}" is not enabled at this site (workflows.compound); submit each node as a job of its own`,
-    );
-  if (size > settings.maxNodes)
-    refuse(
-      'too-large',
-      kind === 'parametric' ? 'Parameters' : 'Nodes',
-      `makes ${size} nodes, and this site allows ${settings.maxNodes}; split the job`,
-    );
-}
 
 /** Stores a workflow with all its nodes, or none of it. */
 export async function storeWorkflow(
@@ -128,6 +81,15 @@ export async function storeWorkflow(
     // If this fails too, the next server or the next sweep removes it.
     if (job?.seq !== parent.seq) await discard(parts, parent).catch(() => undefined);
   }
+}
+
+/** Removes a workflow that has not been started, or has been purged. */
+export async function discard(
+  { lifecycle, retention }: Pick<RegistrationParts, 'lifecycle' | 'retention'>,
+  parent: Job,
+): Promise<void> {
+  const purged = await lifecycle.markPurged(parent).catch(orAbsent);
+  if (purged?.purged) await retention.remove(purged);
 }
 
 async function storeNodes(

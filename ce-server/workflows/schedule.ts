@@ -1,23 +1,25 @@
 import { CremaError } from '../../base/errors.js';
 import { nextTime } from '../../jdl/workflow/cron.js';
-import type { Job } from '../store/jobs.js';
+import type { Job, Packed } from '../store/jobs.js';
 import type { Store } from '../store/store.js';
 import type { Schedule } from '../store/workflows.js';
 
 /** A restart costs no run, and after a longer stop none is made up for. */
 const GRACE_MS = 300_000;
 
+type Run = Packed & { readonly queue: string };
+
 export interface ScheduleRules {
   /** Why a schedule must end, if the site has a cause. */
   readonly objectionTo: (parent: Job) => string | undefined;
-  /** Throws, as for a submission, if the site takes no job of this owner now. */
-  readonly requireRoom: (parent: Job) => void;
+  /** Places the next run, or throws as for a submission. */
+  readonly admitRun: (parent: Job) => Run;
 }
 
-export interface Move {
+interface Move {
   readonly schedule: Schedule;
   readonly dueAt: number | null;
-  readonly run?: boolean;
+  readonly run?: Run;
   /** Why a run that was due is not made. */
   readonly missed?: string;
 }
@@ -47,26 +49,25 @@ export function nextMove(
   const at = schedule.nextAt ?? now;
   if (at > now) return { schedule, dueAt: Math.min(at, expiresAt) };
   const isLate = now - at > GRACE_MS || at <= (schedule.restoredAt ?? 0);
-  const cause = isLate
-    ? 'the CE was not serving this job then'
+  const { run, cause } = isLate
+    ? { cause: 'the CE was not serving this job then' }
     : isBusy
-      ? 'an earlier run had not ended'
-      : refusalOf(parent, rules);
+      ? { cause: 'an earlier run had not ended' }
+      : tryRun(parent, rules);
   const nextAt = nextTime(schedule.cron);
   return {
-    schedule: { ...schedule, nextAt, missed: schedule.missed + Number(cause !== undefined) },
+    schedule: { ...schedule, nextAt, missed: schedule.missed + Number(!run) },
     dueAt: Math.min(nextAt, expiresAt),
-    run: cause === undefined,
+    run,
     missed: cause && `the run of ${timeOf(at)} was missed: ${cause}`,
   };
 }
 
-function refusalOf(parent: Job, { requireRoom }: ScheduleRules): string | undefined {
+function tryRun(parent: Job, { admitRun }: ScheduleRules): { run?: Run; cause?: string } {
   try {
-    requireRoom(parent);
-    return undefined;
+    return { run: admitRun(parent) };
   } catch (error) {
-    if (error instanceof CremaError) return error.message;
+    if (error instanceof CremaError) return { cause: error.message };
     throw error;
   }
 }

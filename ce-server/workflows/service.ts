@@ -13,8 +13,9 @@ import { isFinal } from '../jobs/states.js';
 import type { Intake } from '../policy/intake.js';
 import type { Job } from '../store/jobs.js';
 import type { Workflow } from '../store/workflows.js';
+import { checkAllowed } from './allowance.js';
 import { expand } from './expansion.js';
-import { checkAllowed, type Receipt, type RegistrationParts, storeWorkflow } from './registration.js';
+import { type Receipt, type RegistrationParts, storeWorkflow } from './registration.js';
 
 export interface WorkflowServiceParts extends RegistrationParts {
   readonly intake: Intake;
@@ -66,12 +67,10 @@ export class WorkflowService {
 
   summaryOf(parent: Job): Summary {
     const { nodes, workflows } = this.parts.store;
-    const counts = nodes.counts(parent);
-    const { again, ready, waiting, doomed, ...others } = counts;
-    const total = Object.values(counts).reduce((sum, count) => sum + count);
+    const { again, ready, waiting, doomed, ...others } = nodes.counts(parent);
     return {
       ...workflows.of(parent),
-      nodes: { total, waiting: again + ready + waiting + doomed, ...others },
+      nodes: { total: nodes.total(parent), waiting: again + ready + waiting + doomed, ...others },
     };
   }
 

@@ -16,8 +16,6 @@ export interface Rules extends ScheduleRules {
 /** What is left to do once a step is on disk. */
 export interface Progress {
   readonly started: Job[];
-  /** The `seq` of jobs. */
-  readonly ended: number[];
   isCancelling?: boolean;
   /** `now` if the step was cut short, and `later` if nodes wait for GPUs that any job of their owner may free. */
   again?: 'now' | 'later';
@@ -29,7 +27,7 @@ const WAITS_FOR_GPUS = "nodes wait until your live jobs have fewer GPUs, under t
 
 /** One transaction's work on a workflow. */
 export class Step {
-  readonly #progress: Progress = { started: [], ended: [] };
+  readonly #progress: Progress = { started: [] };
 
   constructor(
     private readonly store: Store,
@@ -107,7 +105,6 @@ export class Step {
   #passOn(): boolean {
     let work = 0;
     for (const node of this.store.nodes.withNews(this.parent, CHUNK)) {
-      this.#progress.ended.push(node.job);
       // A dependant costs a tenth as much as a node.
       if ((work += 1 + this.store.nodes.passOn(node) / 10) >= CHUNK) return true;
     }
@@ -117,19 +114,18 @@ export class Step {
   #skip(): boolean {
     const { nodes } = this.store;
     const due = nodes.inStage(this.parent, 'doomed', CHUNK);
-    for (const [{ cause }, job] of this.#jobsOf(due)) {
-      const reason = `not run, because node ${cause ?? ''} did not succeed`;
-      nodes.end(
-        this.steps.move(this.steps.move(job, { state: 'PENDING' }), { state: 'ABORTED', reason }),
-        'notRun',
-      );
-    }
+    for (const [{ cause }, job] of this.#jobsOf(due))
+      nodes.end(this.#abort(job, `not run, because node ${cause ?? ''} did not succeed`), 'notRun');
     return due.length > 0;
+  }
+
+  #abort(job: Job, reason: string): Job {
+    return this.steps.move(this.steps.move(job, { state: 'PENDING' }), { state: 'ABORTED', reason });
   }
 
   /** Makes, or misses, the run of a schedule that is due. */
   #repeat(workflow: Workflow, rules: Rules): Workflow {
-    const { nodes, jobs, workflows } = this.store;
+    const { nodes, workflows } = this.store;
     if (!workflow.schedule || workflow.schedule.nextAt === null) return workflow;
     const counts = nodes.counts(this.parent);
     const isBusy = counts.ready + counts.active >= (workflow.maxRunning ?? 1);
@@ -141,12 +137,9 @@ export class Step {
       rules,
     );
     if (run) {
-      const description = jobs.description(this.parent);
-      const place = Object.values(counts).reduce((sum, count) => sum + count);
+      const place = nodes.total(this.parent);
       const name = `Run_${place + 1}`;
-      const { spec } = description.run ?? description;
-      const fields = { name, jobName: spec.name ?? name, queue: this.parent.queue, after: [] };
-      this.addNode(place, { ...pack(description.run ?? description), ...fields });
+      this.addNode(place, { ...run, name, jobName: this.parent.name ?? name, after: [] });
       this.#explain(undefined);
     }
     if (missed !== undefined) this.parent = this.steps.record(this.parent, { reason: missed });
@@ -167,9 +160,22 @@ export class Step {
       gpusLeft -= gpus;
       started.push(this.steps.move(job, { state: 'PENDING' }));
     }
-    if (started.length < wanted) this.#progress.again = started.length > 0 ? 'now' : 'later';
+    if (started.length < wanted)
+      this.#progress.again = started.length > 0 || this.#abortOversized(limits) ? 'now' : 'later';
     if (this.#progress.again === 'later') this.#explain(WAITS_FOR_GPUS);
     else if (this.parent.reason === WAITS_FOR_GPUS) this.#explain(undefined);
+  }
+
+  /** Under a limit that has been lowered since, they would wait for ever. */
+  #abortOversized(limits: Limits): boolean {
+    let isAny = false;
+    for (const [{ gpus }, job] of this.#jobsOf(this.store.nodes.inStage(this.parent, 'ready', CHUNK))) {
+      const excess = limits.excessOf(job.dn, gpus);
+      if (excess === undefined) continue;
+      this.#abort(job, excess);
+      isAny = true;
+    }
+    return isAny;
   }
 
   #explain(reason: string | undefined): void {

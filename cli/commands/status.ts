@@ -4,7 +4,7 @@ import type { JobEvent, JobNode, JobStatus } from '../../client/index.js';
 import { forEachJob, formatTime, outcomeOf } from '../jobs.js';
 import { type CommonOptions, examples, jobsArgument, jsonOption, resourceOption } from '../options.js';
 import { print, printFields, printJson, printTable } from '../terminal.js';
-import { countsOf, mostTelling, treeOf } from '../tree.js';
+import { countsOf, treeOf, worthDrawing } from '../tree.js';
 
 const MAX_DRAWN = 100;
 
@@ -18,12 +18,6 @@ function efficiencyOf(use: NonNullable<JobStatus['gpuUse']>): string {
   const whole =
     measuredSeconds < allocatedSeconds ? `${duration(measuredSeconds)} measured, out of ${held}` : held;
   return `${isPartial ? 'at least ' : ''}${percent(efficiency)} (busy for ${duration(busySeconds)} of ${whole})`;
-}
-
-function showNodes(nodes: readonly JobNode[], all = false): void {
-  const drawn = all ? nodes : mostTelling(nodes, MAX_DRAWN);
-  printTable(treeOf(drawn));
-  if (drawn.length < nodes.length) print(`  and ${nodes.length - drawn.length} more, which --all shows`);
 }
 
 function show(job: JobStatus & { history?: JobEvent[]; nodes?: JobNode[] }, all?: boolean): void {
@@ -49,7 +43,11 @@ function show(job: JobStatus & { history?: JobEvent[]; nodes?: JobNode[] }, all?
     ['Missed runs', schedule?.missedRuns || null],
     [schedule ? 'Runs' : 'Nodes', workflow && countsOf(workflow)],
   ]);
-  if (job.nodes) showNodes(job.nodes, all);
+  if (!workflow || !job.nodes) return;
+  const drawn = all ? job.nodes : worthDrawing(job.nodes, workflow, MAX_DRAWN);
+  printTable(treeOf(drawn));
+  if (drawn.length < job.nodes.length)
+    print(`  and ${job.nodes.length - drawn.length} more, which --all shows`);
 }
 
 export const status = new Command('status')

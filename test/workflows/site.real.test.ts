@@ -5,6 +5,7 @@ import Sqlite from 'better-sqlite3';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { gridJobsOf } from '../../ce-server/publisher.js';
 import { Database } from '../../ce-server/store/database.js';
+import { worthDrawing } from '../../cli/tree.js';
 import { fileWith } from '../security/mint.js';
 import { eventually, gate, sharedFolder, shellJob, TestCe, useCe } from '../support/ce.js';
 import { crema } from '../support/cli.js';
@@ -65,6 +66,30 @@ describe('a site', () => {
     end.open();
     expect(await ce.finish(job)).toMatchObject({ state: 'DONE-OK', reason: null });
     expect(query(ce, 'SELECT total(jobs + gpus) FROM loads')()).toBe(0);
+  });
+
+  it('judges each run of a schedule, and the GPUs of waiting nodes, by its present rules', async () => {
+    const [ce, end] = [await startCe(), gate()];
+    const job = await ce.submit(
+      dag({ a: end.wait, b: ['true', 'GPUNumber = 2;'], c: 'true' }, '{a, {b, c}}'),
+    );
+    const greedy = await ce.submit(shellJob('true', `${EVERY_SECOND} GPUNumber = 2;`));
+    const plain = await ce.submit(shellJob('true', EVERY_SECOND), { user: 'bob' });
+    await runs(ce, job, 'a');
+    await ce.stop();
+    const rules = { limits: { perUser: { gpus: 1 } }, queues: [{ name: 'default', vos: ['testvo'] }] };
+    await (await ce.configure({ config: { workflows, ...rules } })).start();
+    end.open();
+    await ce.reaches(job, 'DONE-FAILED');
+    expect(await nodesOf(ce, job)).toMatchObject({
+      b: { state: 'ABORTED', reason: expect.stringContaining('allows you 1 at once') },
+      c: { state: 'DONE-OK' },
+    });
+    for (const [{ id }, cause] of [
+      [greedy, /was missed: the job would hold 2 GPUs/],
+      [plain, /was missed: queue default is only for the VO testvo/],
+    ])
+      await eventually(async () => expect((await ce.client('ada').status(id)).reason).toMatch(cause));
   });
 
   it('keeps nodes as long as their parent, and then removes all', async () => {
@@ -176,6 +201,15 @@ describe('a schedule', () => {
       state: 'CANCELLED',
       workflow: { schedule: { nextRunAt: null } },
     });
+  });
+
+  it('is drawn by its latest runs', () => {
+    const nodes = [1, 0, 0, 0].map((exitCode, run) => ({ run, exitCode, state: 'DONE-OK', attempts: 1 }));
+    const drawn = (kind) => worthDrawing(nodes, { kind }, 2).map(({ run }) => run);
+    expect([drawn('schedule'), drawn('parametric')]).toEqual([
+      [2, 3],
+      [0, 1],
+    ]);
   });
 
   it('misses a run while the one before is live, and says so', async () => {
