@@ -22,7 +22,7 @@ const settings = (values: Readonly<Record<string, string | number | null | undef
 const withUnit = (value: number | undefined, unit: string) =>
   value === undefined ? value : `${value}${unit}`;
 
-/** The job's history and warnings, and then what the batch system and the wrapper printed. */
+/** The job's history and warnings, and then what the batch system and the wrapper printed. A workflow has only the former. */
 const errors: Diagnosis = async ({ events, sandboxes, caller }, { job }) => {
   const history = events
     .history(caller, job.id)
@@ -38,7 +38,7 @@ const errors: Diagnosis = async ({ events, sandboxes, caller }, { job }) => {
         .join(' '),
     );
   let log = Buffer.alloc(0);
-  for await (const chunk of sandboxes.logs(caller, job.id, 'batch', 0)) {
+  for await (const chunk of job.kind ? [] : sandboxes.logs(caller, job.id, 'batch', 0)) {
     log = Buffer.concat([log, chunk]);
     if (log.length > MAX_LOG_BYTES) break;
   }

@@ -15,6 +15,12 @@ function parseStates(text: string): JobState[] {
   });
 }
 
+/** A workflow is listed among its nodes, and most commands want the former. */
+function nameOf({ name, workflow, parent }: JobStatus): string {
+  const role = workflow ? `(${workflow.kind})` : parent && `(node of ${parent})`;
+  return [name, role].filter(Boolean).join(' ');
+}
+
 export const list = new Command('list')
   .description("list your jobs, newest first; an administrator sees everybody's")
   .addOption(resourceOption())
@@ -38,9 +44,9 @@ export const list = new Command('list')
       job.url,
       job.state,
       String(job.exitCode ?? ''),
-      job.queue,
+      job.workflow ? '' : job.queue,
       formatTime(job.createdAt),
-      job.name ?? '',
+      nameOf(job),
     ]);
     printTable([['JOB', 'STATE', 'EXIT', 'QUEUE', 'SUBMITTED', 'NAME'], ...rows]);
   });

@@ -51,6 +51,9 @@ describe('the examples', () => {
       '     └─ estimate  ID  DONE-OK, exit code 0 (after left, right)',
     ]);
     const [job] = JSON.parse((await ce.cli(['status', id, '--json'])).stdout);
+    const listed = (await ce.cli(['list'])).stdout;
+    expect(listed).toMatch(new RegExp(`${job.id} .* \\(dag\\)\n`));
+    expect(listed).toContain(` estimate (node of ${job.id})\n`);
     const folders = [job, ...job.nodes].map((each) => ce.folderOf(each));
     expect(await ce.cli(['purge', job.nodes[0].id])).toMatchObject(refusal(`is a node of ${job.id}`));
     expect(await ce.cli(['resubmit', '--failed', id])).toMatchObject(refusal('has no node that failed'));
@@ -206,11 +209,13 @@ describe('a compound job', () => {
       [sweep(2, 'true'), 'Parametric'],
       [shellJob('true', 'Schedule = "@daily";'), 'Schedule'],
     ]) {
-      const cause = new RegExp(`${name}.*nor come through this interface`);
+      const cause = new RegExp(`${name}.*cannot come through this interface`);
       expect(JSON.stringify(await soap(ce, 'JobRegisterRequest', { jobDescriptionList: { JDL } }))).toMatch(
         cause,
       );
-      expect((await ce.http('POST', '/arex/rest/1.0/jobs?action=new', { body: JDL })).text).toMatch(cause);
+      expect((await ce.http('POST', '/arex/rest/1.0/jobs?action=new', { body: JDL })).text).toContain(
+        'send JDL with crema submit',
+      );
     }
     const job = await ce.run(sweep(1, 'echo hello'));
     for (const { id } of [job, (await nodesOf(ce, job)).Node_0]) {
@@ -218,6 +223,7 @@ describe('a compound job', () => {
       expect(JSON.stringify(info)).toMatch(/Parametric.*DONE-OK|DONE-OK.*Parametric/);
       const body = `<jobs><job><id>${id}</id></job></jobs>`;
       expect((await ce.http('POST', '/arex/rest/1.0/jobs?action=info', { body })).text).toContain('FINISHED');
+      expect((await ce.http('GET', `/arex/rest/1.0/jobs/${id}/diagnose/errors`)).text).toContain('(DONE-OK)');
     }
     expect((await ce.http('GET', `/arex/rest/1.0/jobs/${job.id}/session/Node_0/out`)).text).toBe('hello\n');
   });
