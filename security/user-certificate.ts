@@ -1,10 +1,11 @@
 // A person's certificate and key, from the files that a CA or a browser gives them.
 import { createPrivateKey, X509Certificate, type KeyObject } from 'node:crypto';
 import { CremaError, messageOf } from '../base/errors.js';
+import { decodeText } from '../base/text.js';
 import { readCertificate, type Certificate } from './certificate.js';
 import { MAX_PEM_BYTES, parseCertificates } from './credential.js';
 import { Tag } from './der.js';
-import { decodeText, readBytes } from './files.js';
+import { readBytes } from './files.js';
 import { pemBlocks } from './pem.js';
 import { readPkcs12, WrongPassphrase, type KeysAndCertificates } from './pkcs12.js';
 import { formatTime, within } from './refusal.js';
