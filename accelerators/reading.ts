@@ -39,3 +39,7 @@ export function attempt<T>(line: number, problems: Problem[], read: () => T): T[
     return [];
   }
 }
+
+/** The end of a message that tells of many problems. */
+export const firstOf = (problem: Problem | undefined) =>
+  problem ? ` (line ${problem.line}: ${problem.message})` : '';

@@ -1,14 +1,13 @@
 // Tells what a saved output of nvidia-smi or rocm-smi is, and hands it to its reader.
 import { CremaError } from '../base/errors.js';
 import { sum } from '../base/sum.js';
-import { type AccountedProcess, firstOf, parseAccountedApps } from './nvidia-smi/accounted-apps.js';
+import { parseAccountedApps } from './nvidia-smi/accounted-apps.js';
+import type { AccountedProcess } from './nvidia-smi/accounted-columns.js';
 import { quoted } from './nvidia-smi/csv.js';
 import { firstHeaderOf, isQueryGpu, readGpuStates } from './nvidia-smi/gpu-states.js';
 import { decode, linesOf } from './nvidia-smi/lines.js';
-import { type GpuState, MAX_PROBLEMS, type Problem } from './reading.js';
+import { firstOf, type GpuState, MAX_PROBLEMS, type Problem } from './reading.js';
 import { readRocmSmi } from './rocm-smi.js';
-
-export { MAX_INPUT_BYTES } from './nvidia-smi/lines.js';
 
 interface Content {
   readonly processes: AccountedProcess[];

@@ -1,10 +1,7 @@
 import { hasAccountingMode } from '../accelerators/mig.js';
 import type { AcceleratorModel } from '../accelerators/model.js';
 import type { GpuRequest, JobSpec } from '../jdl/spec.js';
-import type { ContainerLaunch } from './wrapper/container.js';
-import type { MpiLaunch } from './wrapper/mpi.js';
-import type { ServiceLaunch } from './wrapper/service.js';
-import type { SoftwareLaunch } from './wrapper/software.js';
+import type { RuntimeName } from './containers/runtimes.js';
 
 /** A request after placement: nothing is left for an adapter to decide. */
 export interface Resources {
@@ -39,6 +36,51 @@ export interface SiteAdditions {
   readonly commands: readonly string[];
   /** The batch system's account or project to charge. */
   readonly project?: string;
+}
+
+export interface ContainerRuntime {
+  readonly name: RuntimeName;
+  readonly command: string;
+  /** Each is NAME=VALUE, for the runtime and not for the job. */
+  readonly environment: readonly string[];
+  readonly pullOptions: readonly string[];
+  readonly runOptions: readonly string[];
+  readonly pullSeconds: number;
+  readonly cache?: { readonly dir: string; readonly hours: number };
+}
+
+export interface ContainerLaunch {
+  /** With a runtime, as `parseImage` spells it. With none, as a registry does: `docker.io/library/ubuntu:24.04`. */
+  readonly image: string;
+  readonly mounts: readonly {
+    readonly source: string;
+    readonly target: string;
+    readonly isWritable: boolean;
+  }[];
+  /** Absent if the back end runs the wrapper itself in the image. */
+  readonly runtime?: ContainerRuntime;
+}
+
+/** How a host gets the `module` command. */
+export interface ModuleSystem {
+  readonly init?: string;
+  readonly paths: readonly string[];
+}
+
+export interface SoftwareLaunch {
+  readonly modules?: ModuleSystem & { readonly names: readonly string[] };
+  readonly conda?: { readonly name: string; readonly prefix: string };
+}
+
+export interface MpiLaunch {
+  /** The launcher and its arguments, with placeholders. The command of a rank follows them. */
+  readonly command: readonly string[];
+}
+
+export interface ServiceLaunch {
+  readonly firstPort: number;
+  readonly lastPort: number;
+  readonly idleSeconds: number;
 }
 
 /** Everything that it takes to run one attempt of a job. */

@@ -1,6 +1,5 @@
 // What batch commands answer, as a value or as the right kind of failure.
 import { CremaError } from '../base/errors.js';
-import type { BatchRef } from './adapter.js';
 import type { Completed } from './execute.js';
 
 /** What a failed command said, on one line. Some say it on standard output. */
@@ -38,7 +37,7 @@ export function batchIdOf(program: string, completed: Completed, { id, isRefusal
 }
 
 /** For suspending or resuming a job that is no longer there. */
-export function hasEnded(system: string, { batchId }: BatchRef): CremaError {
+export function hasEnded(system: string, { batchId }: { readonly batchId: string }): CremaError {
   return new CremaError('conflict', `${system} job ${batchId} has ended`);
 }
 

@@ -7,8 +7,6 @@ import { type ParsedJdl, parseJdl } from './parse.js';
 import { Report } from './report.js';
 import { readSource } from './source.js';
 
-export { type Language, languageOf };
-
 const ARC = {
   adl: { read: readAdl, split: splitAdl },
   xrsl: { read: readXrsl, split: splitXrsl },

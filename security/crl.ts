@@ -41,23 +41,23 @@ export function isCrlOf(crl: Crl, ca: Certificate): boolean {
  * lists at a time while the others stay.
  */
 export class CrlReader {
-  private readonly byDigest = new Map<string, Crl>();
-  private readonly earlier: ReadonlyMap<string, Crl> | undefined;
+  readonly #byDigest = new Map<string, Crl>();
+  readonly #earlier: ReadonlyMap<string, Crl> | undefined;
 
   constructor(previous?: CrlReader) {
-    this.earlier = previous?.byDigest;
+    this.#earlier = previous && previous.#byDigest;
   }
 
   /** The CRL in a PEM or DER file, which one of `cas` must have signed. */
   read(file: string, cas: readonly Certificate[]): Crl {
     const bytes = readBytes(file, MAX_CRL_BYTES);
     const digest = createHash('sha256').update(bytes).digest('hex');
-    const known = this.byDigest.get(digest) ?? this.earlier?.get(digest);
+    const known = this.#byDigest.get(digest) ?? this.#earlier?.get(digest);
     const crl =
       known && cas.some((ca) => isCrlOf(known, ca))
         ? known
         : within('invalid-input', `${file} is not a usable CRL`, () => readCrl(unwrap(bytes), cas));
-    this.byDigest.set(digest, crl);
+    this.#byDigest.set(digest, crl);
     return crl;
   }
 }

@@ -26,43 +26,43 @@ const MAX_WAITING = 100;
 /** Keeps keys ready, so that a burst of delegations does not wait for one. No key is given out twice. */
 export class KeyPool {
   /** Finished or being made, oldest first. */
-  private readonly keys: Promise<KeyObject>[] = [];
-  private last: Promise<unknown> = Promise.resolve();
-  private waiting = 0;
+  readonly #keys: Promise<KeyObject>[] = [];
+  #last: Promise<unknown> = Promise.resolve();
+  #waiting = 0;
 
   constructor() {
-    while (this.keys.length < FIRST_KEYS) this.keys.push(this.make());
+    while (this.#keys.length < FIRST_KEYS) this.#keys.push(this.#make());
     let before = performance.eventLoopUtilization();
     const filler = setInterval(() => {
       const isBusy = performance.eventLoopUtilization(before).utilization > BUSY;
       before = performance.eventLoopUtilization();
-      if (!isBusy && this.keys.push(this.make()) >= READY_KEYS) clearInterval(filler);
+      if (!isBusy && this.#keys.push(this.#make()) >= READY_KEYS) clearInterval(filler);
     }, FILL_PAUSE_MS).unref();
   }
 
   /** Rejects with `unavailable` while too many are waiting. */
   async take(): Promise<KeyObject> {
-    if (this.waiting >= MAX_WAITING) {
+    if (this.#waiting >= MAX_WAITING) {
       throw new CremaError(
         'unavailable',
         `${MAX_WAITING} delegations are waiting for a key; try again shortly`,
       );
     }
-    const key = this.keys.shift() ?? this.make();
-    this.keys.push(this.make());
-    this.waiting++;
+    const key = this.#keys.shift() ?? this.#make();
+    this.#keys.push(this.#make());
+    this.#waiting++;
     try {
       return await key;
     } finally {
-      this.waiting--;
+      this.#waiting--;
     }
   }
 
   /** One at a time: file access shares Node's four worker threads, and a burst must not take them all. */
-  private make(): Promise<KeyObject> {
-    const key = this.last.then(newRsaKey);
+  #make(): Promise<KeyObject> {
+    const key = this.#last.then(newRsaKey);
     // A failure belongs to whoever takes this key.
-    this.last = key.catch(() => undefined);
+    this.#last = key.catch(() => undefined);
     return key;
   }
 }

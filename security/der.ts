@@ -37,12 +37,12 @@ export class Der {
   ) {}
 
   static parse(bytes: Buffer): Der {
-    const element = Der.read(bytes, 0);
+    const element = Der.#read(bytes, 0);
     if (element.raw.length < bytes.length) throw new Error('bytes follow the end of the ASN.1');
     return element;
   }
 
-  private static read(bytes: Buffer, start: number): Der {
+  static #read(bytes: Buffer, start: number): Der {
     const tag = bytes[start];
     const first = bytes[start + 1];
     if (tag === undefined || first === undefined) throw new Error('the ASN.1 is cut short');
@@ -63,7 +63,7 @@ export class Der {
   *each(tag: number = Tag.sequence): Generator<Der> {
     const content = this.content(tag);
     for (let offset = 0; offset < content.length;) {
-      const child = Der.read(content, offset);
+      const child = Der.#read(content, offset);
       offset += child.raw.length;
       yield child;
     }

@@ -41,32 +41,32 @@ export interface Pools {
 
 /** Maps identities to local accounts by a file of lines `"DN or FQAN" account`. */
 export class GridMapfile {
-  private stamp: string | undefined;
-  private entries: Entries;
-  private pools?: Pools;
+  #stamp: string | undefined;
+  #entries: Entries;
+  #pools?: Pools;
 
   /** Throws `invalid-config` with the file and line of the first mistake. */
   constructor(
     private readonly file: string,
     private readonly onProblem?: (message: string) => void,
   ) {
-    this.stamp = stampOf(file);
+    this.#stamp = stampOf(file);
     const text = within('invalid-config', 'cannot read the grid-mapfile', () =>
       readText(file, MAX_MAPFILE_BYTES),
     );
-    this.entries = parseEntries(file, text);
+    this.#entries = parseEntries(file, text);
   }
 
   /** Rereads the file if it has changed, and says whether the mappings were replaced. A mistake keeps the old ones. */
   refresh(): boolean {
     const stamp = stampOf(this.file);
-    if (stamp === this.stamp) return false;
-    this.stamp = stamp;
+    if (stamp === this.#stamp) return false;
+    this.#stamp = stamp;
     try {
-      this.entries = parseEntries(this.file, readText(this.file, MAX_MAPFILE_BYTES));
+      this.#entries = parseEntries(this.file, readText(this.file, MAX_MAPFILE_BYTES));
       return true;
     } catch (error) {
-      if (codeOf(error) === 'unavailable') this.stamp = undefined;
+      if (codeOf(error) === 'unavailable') this.#stamp = undefined;
       this.onProblem?.(`${messageOf(error)}; the mappings read earlier stay in force`);
       return false;
     }
@@ -74,7 +74,7 @@ export class GridMapfile {
 
   /** The lines in force, in the file's order. */
   get mappings(): Mapping[] {
-    const { byOwner, fqans, dnPatterns } = this.entries;
+    const { byOwner, fqans, dnPatterns } = this.#entries;
     const as = (kind: Mapping['kind']) => (entry: Entry) => ({
       ...entry,
       kind,
@@ -90,16 +90,16 @@ export class GridMapfile {
   /** The user's own line wins; then each FQAN in the proxy's order; then DNs with wildcards. */
   accountOf(identity: Identity): string | undefined {
     const entry =
-      this.entries.byOwner.get(identity.owner) ??
-      this.entryByFqan(identity.fqans) ??
-      this.entries.dnPatterns.find(({ pattern }) => matchesGlob(pattern, identity.dn));
+      this.#entries.byOwner.get(identity.owner) ??
+      this.#entryByFqan(identity.fqans) ??
+      this.#entries.dnPatterns.find(({ pattern }) => matchesGlob(pattern, identity.dn));
     return entry && this.resolve(entry.account, identity, FQAN.test(entry.pattern));
   }
 
   /** An account's name as it is; for `.pool`, the account of that pool which is leased to the identity. */
   resolve(account: string, identity: Identity, isByFqan = false): string {
     if (!POOL.test(account)) return account;
-    if (this.pools) return this.pools.accountOf(account.slice(1), identity, isByFqan);
+    if (this.#pools) return this.#pools.accountOf(account.slice(1), identity, isByFqan);
     throw new CremaError(
       'forbidden',
       `"${identity.dn}" is mapped to the pool ${account}, and there is no gridmapdir to lease an account from`,
@@ -107,12 +107,12 @@ export class GridMapfile {
   }
 
   leaseFrom(pools: Pools): void {
-    this.pools = pools;
+    this.#pools = pools;
   }
 
-  private entryByFqan(fqans: readonly string[]): Entry | undefined {
+  #entryByFqan(fqans: readonly string[]): Entry | undefined {
     for (const spellings of fqans.map(spellingsOf)) {
-      const entry = this.entries.fqans.find(({ pattern }) =>
+      const entry = this.#entries.fqans.find(({ pattern }) =>
         spellings.some((fqan) => matchesGlob(pattern, fqan)),
       );
       if (entry) return entry;

@@ -22,11 +22,11 @@ export interface Policy {
 
 /** The words of a file. Both formats are keywords and quoted strings, laid out freely. */
 class Words {
-  private readonly words: { text: string; line: number }[];
-  private position = 0;
+  readonly #words: { text: string; line: number }[];
+  #position = 0;
 
   constructor(private readonly file: string) {
-    this.words = significantLines(readText(file, MAX_POLICY_BYTES)).flatMap(({ text, number }) =>
+    this.#words = significantLines(readText(file, MAX_POLICY_BYTES)).flatMap(({ text, number }) =>
       // A quote ends only before a space, as in '/CN=St John's CA'.
       [...text.replace(/\\$/, '').matchAll(/#.*|(["']).*?(?:\1(?=\s|$)|$)|\S+/g)]
         .filter(([word]) => !word.startsWith('#'))
@@ -38,17 +38,17 @@ class Words {
   statements(read: () => Rule[]): Rule[] {
     const rules: Rule[] = [];
     try {
-      while (this.position < this.words.length) rules.push(...read());
+      while (this.#position < this.#words.length) rules.push(...read());
     } catch (cause) {
-      const line = (this.words[this.position - 1] ?? this.words.at(-1))?.line ?? 1;
+      const line = (this.#words[this.#position - 1] ?? this.#words.at(-1))?.line ?? 1;
       throw new CremaError('invalid-input', `${this.file}:${line}: ${messageOf(cause)}`, { cause });
     }
     return rules;
   }
 
   accept(keyword: string): boolean {
-    const found = this.words[this.position]?.text.toLowerCase() === keyword.toLowerCase();
-    if (found) this.position++;
+    const found = this.#words[this.#position]?.text.toLowerCase() === keyword.toLowerCase();
+    if (found) this.#position++;
     return found;
   }
 
@@ -57,14 +57,14 @@ class Words {
   }
 
   quoted(): string {
-    const inner = /^(["'])(.*)\1$/.exec(this.words[this.position]?.text ?? '')?.[2];
+    const inner = /^(["'])(.*)\1$/.exec(this.#words[this.#position]?.text ?? '')?.[2];
     if (inner === undefined) this.fail('a quoted string');
-    this.position++;
+    this.#position++;
     return inner;
   }
 
   fail(expected: string): never {
-    const found = this.words[this.position++]?.text.slice(0, 80) ?? 'the end of the file';
+    const found = this.#words[this.#position++]?.text.slice(0, 80) ?? 'the end of the file';
     throw new Error(`expected ${expected} but found ${found}`);
   }
 }

@@ -28,9 +28,9 @@ interface Peer {
 
 /** Identifies the clients of a TLS server, verifying each chain once for as long as the verdict holds. */
 export class PeerAuthenticator {
-  private readonly peers = new WeakMap<TLSSocket, Peer>();
+  readonly #peers = new WeakMap<TLSSocket, Peer>();
   /** By the chain's digest, least recently used first. */
-  private readonly verdicts = new Map<string, Verdict & { readonly generation: number }>();
+  readonly #verdicts = new Map<string, Verdict & { readonly generation: number }>();
 
   constructor(private readonly trust: TrustStore) {}
 
@@ -44,7 +44,7 @@ export class PeerAuthenticator {
 
   hasCertificate(socket: TLSSocket): boolean {
     // Nobody is {}, and a closed connection is null.
-    return this.peers.has(socket) || 'raw' in { ...socket.getPeerCertificate() };
+    return this.#peers.has(socket) || 'raw' in { ...socket.getPeerCertificate() };
   }
 
   /** Call it for every request: expiry and revocation then reach open connections too. */
@@ -54,33 +54,33 @@ export class PeerAuthenticator {
 
   /** As `identify`, for as long as it is wanted: it outlasts the connection. */
   credentialOf(socket: TLSSocket): () => Identity {
-    const peer = this.peerOf(socket);
-    return () => this.verify(peer);
+    const peer = this.#peerOf(socket);
+    return () => this.#verify(peer);
   }
 
-  private verify({ chain, digest }: Peer): Identity {
+  #verify({ chain, digest }: Peer): Identity {
     const { generation } = this.trust;
     const now = Date.now();
-    const known = this.verdicts.get(digest);
-    this.verdicts.delete(digest);
+    const known = this.#verdicts.get(digest);
+    this.#verdicts.delete(digest);
     const verdict =
       known?.generation === generation && now <= known.goodUntil
         ? known
         : { ...verifyChain(chain, this.trust, now), generation };
 
-    this.verdicts.set(digest, verdict);
-    const [oldest] = this.verdicts.keys();
-    if (oldest && this.verdicts.size > MAX_CACHED_CHAINS) this.verdicts.delete(oldest);
+    this.#verdicts.set(digest, verdict);
+    const [oldest] = this.#verdicts.keys();
+    if (oldest && this.#verdicts.size > MAX_CACHED_CHAINS) this.#verdicts.delete(oldest);
     return verdict.identity;
   }
 
-  private peerOf(socket: TLSSocket): Peer {
-    const known = this.peers.get(socket);
+  #peerOf(socket: TLSSocket): Peer {
+    const known = this.#peers.get(socket);
     if (known?.isSettled && !socket.destroyed) return known;
     const finished = socket.getPeerFinished();
     if (!finished) refuse('the TLS connection has closed; connect again');
     const peer = known ?? readPeer(socket, finished);
-    this.peers.set(socket, peer);
+    this.#peers.set(socket, peer);
     if (!peer.finished.equals(finished)) refuse('the TLS connection was renegotiated; open a new one');
     return peer;
   }

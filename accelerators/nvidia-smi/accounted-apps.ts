@@ -1,5 +1,5 @@
 import { CremaError } from '../../base/errors.js';
-import { MAX_PROBLEMS, type Problem, Unreadable } from '../reading.js';
+import { firstOf, MAX_PROBLEMS, type Problem, Unreadable } from '../reading.js';
 import {
   type AccountedProcess,
   COLUMN_NAMES,
@@ -12,9 +12,6 @@ import { type Heading, headingOf, quoted } from './csv.js';
 import { linesOf } from './lines.js';
 import { describeOtherOutput } from './other-output.js';
 import { type Query, readTable } from './table.js';
-
-export type { AccountedProcess, Problem };
-export { MAX_INPUT_BYTES } from './lines.js';
 
 const COMMAND = 'nvidia-smi --query-accounted-apps=pid,gpu_uuid,gpu_name,gpu_utilization,time --format=csv';
 
@@ -82,6 +79,3 @@ function describeUnread(first: Problem | undefined, fields: readonly string[] | 
   if (fields) return `no line fits --fields ${fields.join(',')}${firstOf(first)}`;
   return `has no usable header${firstOf(first)}; for output made with noheader, name the columns with --fields`;
 }
-
-export const firstOf = (problem: Problem | undefined) =>
-  problem ? ` (line ${problem.line}: ${problem.message})` : '';

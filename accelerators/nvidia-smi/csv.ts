@@ -1,8 +1,6 @@
-/** What every `nvidia-smi --query-… --format=csv` has in common: cells, headings and placeholders. */
+// What every `nvidia-smi --query-… --format=csv` has in common: cells, headings and placeholders.
 import { stripVTControlCharacters } from 'node:util';
 import { Unreadable } from '../reading.js';
-
-export { Unreadable };
 
 /** A column's heading: `time [ms]` has the name `time` and the unit `ms`. */
 export interface Heading {

@@ -4,8 +4,6 @@ import { delimiter, join } from 'node:path';
 import { quoted } from './csv.js';
 import { type LocalGpu, parseQueryGpu } from './query-gpu.js';
 
-export type { LocalGpu };
-
 const FIELDS = ['uuid', 'name', 'memory.total', 'clocks.max.sm'];
 /** Oldest first. One field that a driver does not know fails the whole query. */
 const NEWER_FIELDS = ['mig.mode.current', 'compute_cap'];

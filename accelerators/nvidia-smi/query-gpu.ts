@@ -1,5 +1,6 @@
 import type { DeviceFacts } from '../model.js';
-import { cellsOf, headingOf, quoted, textOf, Unreadable, wholeNumberOf } from './csv.js';
+import { Unreadable } from '../reading.js';
+import { cellsOf, headingOf, quoted, textOf, wholeNumberOf } from './csv.js';
 
 export type LocalGpu = { readonly uuid: string; readonly name: string } & DeviceFacts;
 

@@ -8,7 +8,12 @@ import type { Envelope, Form } from './message.js';
 /** An earlier month gets the message rejected, and an earlier start can only mean "unknown". */
 const YEAR_2000 = 946_684_800;
 
-const TYPES: Record<AcceleratorType, string> = { GPU: 'GPU', FPGA: 'FPGA', MIC: 'Other', DSP: 'Other' };
+export const ACCELERATOR_TYPES: Record<AcceleratorType, string> = {
+  GPU: 'GPU',
+  FPGA: 'FPGA',
+  MIC: 'Other',
+  DSP: 'Other',
+};
 
 /** One device of one job in one month. */
 interface Holding extends Month {
@@ -35,7 +40,7 @@ const FIELDS: Fields<Holding> = {
   ActiveDuration: whole(({ seconds, busyShare }) =>
     busyShare === undefined ? undefined : seconds * busyShare,
   ),
-  Type: text(({ device }) => TYPES[device.type]),
+  Type: text(({ device }) => ACCELERATOR_TYPES[device.type]),
   Model: text(({ device }) => device.model),
 };
 

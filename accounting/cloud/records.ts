@@ -1,7 +1,7 @@
 // APEL's records of virtual machines: cloud v0.4, and EGI's accelerator records.
 import type { CloudDevices } from '../../accelerators/flavours.js';
 import { cardFractionOf } from '../../accelerators/mig.js';
-import { ACCELERATOR_ENVELOPE } from '../apel/accelerator.js';
+import { ACCELERATOR_ENVELOPE, ACCELERATOR_TYPES } from '../apel/accelerator.js';
 import { decimal, entriesOf, type Fields, linesOf, type Note, text, whole } from '../apel/fields.js';
 import { type Envelope, enveloped, textEnvelope } from '../apel/message.js';
 import { monthAround, monthOf, type Span } from '../months.js';
@@ -58,7 +58,7 @@ const ACCELERATOR_FIELDS: Fields<Holding> = {
   SiteName: text(({ vm }) => vm.site),
   Count: decimal(({ device }) => cardFractionOf(device.model) ?? 1),
   AvailableDuration: whole(({ span: [from, until] }) => until - from),
-  Type: text(({ device: { model } }) => (['GPU', 'FPGA'].includes(model.type) ? model.type : 'Other')),
+  Type: text(({ device }) => ACCELERATOR_TYPES[device.model.type]),
   // A flavour does not say what part of a card a vGPU is, so it must not be added to whole cards.
   Model: text(({ device: { model, virtualization } }) =>
     virtualization === 'vgpu' ? `${model.name ?? ''} vGPU`.trim() : model.name,

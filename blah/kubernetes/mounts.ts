@@ -1,7 +1,7 @@
 import { relative } from 'node:path/posix';
 import type { V1Volume, V1VolumeMount } from '@kubernetes/client-node';
+import type { ContainerLaunch } from '../launch.js';
 import { Refusal } from '../placement/offer.js';
-import type { ContainerLaunch } from '../wrapper/container.js';
 import type { KubernetesOptions } from './options.js';
 
 /** A pod without privileges cannot see its node's folders, so each source must lie in one of the site's claims. */

@@ -8,6 +8,7 @@ import { MiB } from '../../base/units.js';
 import type { Adapter, AdapterContext, BatchJob, BatchRef, Sought } from '../adapter.js';
 import type { Inventory } from '../inventory.js';
 import type { Launch } from '../launch.js';
+import { hasEnded } from '../replies.js';
 import { writeAttemptFile } from '../wrapper/place.js';
 import { wrapperScript } from '../wrapper/script.js';
 import { LOCAL_CAPABILITIES } from './capabilities.js';
@@ -199,9 +200,9 @@ export class LocalAdapter implements Adapter {
     return this.#running.queue;
   }
 
-  #liveJob({ tag, batchId }: BatchRef): LocalJob {
-    const [job] = this.#queue.withTags([tag]);
-    if (!job || job.state === 'ended') throw new CremaError('conflict', `local job ${batchId} has ended`);
+  #liveJob(ref: BatchRef): LocalJob {
+    const [job] = this.#queue.withTags([ref.tag]);
+    if (!job || job.state === 'ended') throw hasEnded('local', ref);
     return job;
   }
 }

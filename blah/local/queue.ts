@@ -2,12 +2,18 @@ import { existsSync, writeFileSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import { DAY_MS } from '../../base/units.js';
 import type { BatchEnd } from '../adapter.js';
-import type { Session } from './sessions.js';
 
 export interface LocalDevice {
   /** As `CUDA_VISIBLE_DEVICES` takes it: a real card's UUID, or a declared one's index. */
   readonly id: string;
   readonly batchName: string;
+}
+
+/** The leader of a job's processes. */
+export interface Session {
+  readonly pid: number;
+  /** Tells the leader from a later process with its pid. Absent where /proc hides other accounts. */
+  readonly birth?: string;
 }
 
 export interface LocalJob {

@@ -5,7 +5,7 @@ import { codeOf } from '../../base/errors.js';
 import type { AdapterContext } from '../adapter.js';
 import { outputOf } from '../replies.js';
 import { placeOf } from '../wrapper/place.js';
-import type { LocalJob } from './queue.js';
+import type { LocalJob, Session } from './queue.js';
 
 const SUPERVISOR = [
   '/bin/sh',
@@ -16,12 +16,6 @@ const SUPERVISOR = [
 
 /** Between TERM and KILL. */
 export const GRACE_SECONDS = 5;
-
-export interface Session {
-  readonly pid: number;
-  /** Tells the leader from a later process with its pid. Absent where /proc hides other accounts. */
-  readonly birth?: string;
-}
 
 function birthOf(pid: number): string | undefined {
   try {

@@ -1,33 +1,10 @@
 import { createHash } from 'node:crypto';
 import { shellWord } from '../../jdl/shell.js';
 import type { EnvironmentVariable } from '../../jdl/spec.js';
-import { RUNTIME_NAMES, type RuntimeName, RUNTIMES } from '../containers/runtimes.js';
+import { RUNTIME_NAMES, RUNTIMES } from '../containers/runtimes.js';
 import type { Launch } from '../launch.js';
 import type { WrapperPart } from './part.js';
 import { read } from './text.js';
-
-export interface ContainerRuntime {
-  readonly name: RuntimeName;
-  readonly command: string;
-  /** Each is NAME=VALUE, for the runtime and not for the job. */
-  readonly environment: readonly string[];
-  readonly pullOptions: readonly string[];
-  readonly runOptions: readonly string[];
-  readonly pullSeconds: number;
-  readonly cache?: { readonly dir: string; readonly hours: number };
-}
-
-export interface ContainerLaunch {
-  /** With a runtime, as `parseImage` spells it. With none, as a registry does: `docker.io/library/ubuntu:24.04`. */
-  readonly image: string;
-  readonly mounts: readonly {
-    readonly source: string;
-    readonly target: string;
-    readonly isWritable: boolean;
-  }[];
-  /** Absent if the back end runs the wrapper itself in the image. */
-  readonly runtime?: ContainerRuntime;
-}
 
 /** The node decides these. */
 const GPU_VARIABLE = /^((CUDA|NVIDIA|ROCR|HIP)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL)$/;

@@ -6,11 +6,6 @@ import { quote, read } from './text.js';
 export const PLACEHOLDERS = ['ranks', 'nodes', 'hostfile'] as const;
 export const PLACEHOLDER = /(\{[A-Za-z]+\})/g;
 
-export interface MpiLaunch {
-  /** The launcher and its arguments, with placeholders. The command of a rank follows them. */
-  readonly command: readonly string[];
-}
-
 const [MPI, RANK] = [read('mpi'), read('rank')];
 
 export function mpiPart({ mpi, resources, job }: Launch): WrapperPart | undefined {

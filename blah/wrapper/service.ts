@@ -2,12 +2,6 @@ import type { Launch } from '../launch.js';
 import type { WrapperPart } from './part.js';
 import { read } from './text.js';
 
-export interface ServiceLaunch {
-  readonly firstPort: number;
-  readonly lastPort: number;
-  readonly idleSeconds: number;
-}
-
 const SHELL = read('service');
 
 export function servicePart({ service }: Launch): WrapperPart | undefined {

@@ -1,17 +1,6 @@
-import type { Launch } from '../launch.js';
+import type { Launch, ModuleSystem } from '../launch.js';
 import type { WrapperPart } from './part.js';
 import { call, orReturn, read } from './text.js';
-
-/** How a host gets the `module` command. */
-export interface ModuleSystem {
-  readonly init?: string;
-  readonly paths: readonly string[];
-}
-
-export interface SoftwareLaunch {
-  readonly modules?: ModuleSystem & { readonly names: readonly string[] };
-  readonly conda?: { readonly name: string; readonly prefix: string };
-}
 
 const [SOFTWARE, LOADER] = [read('software'), read('loader')];
 

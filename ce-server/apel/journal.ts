@@ -7,6 +7,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import type { UsageRecord } from '../../accounting/record.js';
 import { CremaError, messageOf } from '../../base/errors.js';
+import { pages } from '../../base/pages.js';
 import { DAY_MS, toSeconds } from '../../base/units.js';
 import { freeze, frozenMonths, monthsAtRisk } from '../store/frozen-months.js';
 import { makePrivateFolder, ownLike, syncToDisk } from '../store/private-files.js';
@@ -34,6 +35,12 @@ interface Header {
 interface Entry {
   readonly owner: string;
   readonly record: UsageRecord;
+}
+
+interface Row {
+  readonly seq: number;
+  readonly owner: string;
+  readonly record: string;
 }
 
 const FILE = /^\d{10}-[\da-f]{8}\.jsonl\.gz$/;
@@ -124,14 +131,10 @@ export class Journal {
 
   *#lines(header: Header, after: number, until: number): Generator<string> {
     yield `${JSON.stringify(header)}\n`;
-    const select = this.store.db.sql<{ seq: number; owner: string; record: string }>(
+    const select = this.store.db.sql<Row>(
       'SELECT seq, owner, record FROM usage WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ?',
     );
-    for (
-      let rows, seq = after;
-      (rows = select.all(seq, until, CHUNK)).length > 0;
-      seq = rows.at(-1)?.seq ?? until
-    )
+    for (const rows of pages<Row>((last) => select.all(last?.seq ?? after, until, CHUNK)))
       yield rows
         .map(({ owner, record }) => `{"owner":${JSON.stringify(owner)},"record":${record}}\n`)
         .join('');

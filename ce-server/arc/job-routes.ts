@@ -1,8 +1,11 @@
 import { codeOf, CremaError, type ErrorCode, messageOf } from '../../base/errors.js';
+import { pages } from '../../base/pages.js';
 import { together } from '../../base/turns.js';
 import { formatBytes } from '../../base/units.js';
-import { languageOf, splitDescriptions } from '../../jdl/languages.js';
+import { languageOf } from '../../jdl/language.js';
+import { splitDescriptions } from '../../jdl/languages.js';
 import { HTTP_STATUS } from '../rest/faults.js';
+import type { Job } from '../store/jobs.js';
 import { activityOf, ARC_STATES, stateOf, statesBehind, UNUSED_STATES } from './activity.js';
 import type { Fields } from './document.js';
 import { MAX_IDS, readIds } from './ids.js';
@@ -131,10 +134,11 @@ async function list(call: Call): Promise<void> {
   const isFiltered = wanted.length > 0;
   const states = isFiltered ? wanted.flatMap(statesBehind) : undefined;
   function* found(): Generator<Fields | undefined> {
-    let [count, beforeSeq] = [0, Number.MAX_SAFE_INTEGER];
-    for (let page; (page = call.jobs.list(call.caller, { states, beforeSeq }, PAGE)).length > 0;) {
+    let count = 0;
+    for (const page of pages<Job>((last) =>
+      call.jobs.list(call.caller, { states, beforeSeq: last?.seq }, PAGE),
+    )) {
       for (const job of page) {
-        beforeSeq = job.seq;
         if (isFiltered && !wanted.includes(stateOf(call, job))) continue;
         if (++count > MAX_IDS)
           throw new CremaError(

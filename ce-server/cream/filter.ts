@@ -1,6 +1,7 @@
 // CREAM's JobFilter, which chooses the jobs of eight operations.
 import { CremaError } from '../../base/errors.js';
 import { isoTime } from '../../base/iso-time.js';
+import { pages } from '../../base/pages.js';
 import { throughTurns } from '../../base/turns.js';
 import type { XmlElement } from '../../base/xml-reader.js';
 import type { JobState } from '../jobs/states.js';
@@ -79,11 +80,9 @@ function* named(call: Call, filter: Filter): Generator<Chosen> {
 function* matching(call: Call, filter: Filter): Generator<Chosen[]> {
   const { states, since, until } = filter;
   let matched = 0;
-  for (
-    let page, beforeSeq;
-    (page = call.jobs.list(call.caller, { states, since, until, beforeSeq }, PAGE)).length > 0;
-    beforeSeq = page.at(-1)?.seq
-  ) {
+  const read = (last?: Job) =>
+    call.jobs.list(call.caller, { states, since, until, beforeSeq: last?.seq }, PAGE);
+  for (const page of pages(read)) {
     const jobs = page.filter((job) => !mismatchOf(call, filter, job));
     if ((matched += jobs.length) > MAX_MATCHED) {
       throw new CremaError(

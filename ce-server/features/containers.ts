@@ -8,8 +8,8 @@ import {
   parseImagePattern,
 } from '../../blah/containers/image.js';
 import { RUNTIMES } from '../../blah/containers/runtimes.js';
+import type { ContainerLaunch, ContainerRuntime } from '../../blah/launch.js';
 import { Refusal } from '../../blah/placement/offer.js';
-import type { ContainerLaunch, ContainerRuntime } from '../../blah/wrapper/container.js';
 import type { JobSpec } from '../../jdl/spec.js';
 import { quote } from '../../jdl/text.js';
 import type { ContainerOptions } from '../config/containers.js';

@@ -6,10 +6,11 @@ import { refOf } from '../store/attempts.js';
 import type { Description, Job, JobFilter } from '../store/jobs.js';
 import { ownJob, requireRight, visibleJob } from './access.js';
 import type { Folders } from './folders.js';
-import { register, type RegistrarParts, type Submission } from './registrar.js';
+import { register, type RegistrarParts } from './registrar.js';
 import type { Retention } from './retention.js';
 import type { SandboxService } from './sandbox-service.js';
 import { isFinal } from './states.js';
+import type { Submission } from './submission.js';
 import type { Submitter } from './submitter.js';
 import type { Tracker } from './tracker.js';
 

@@ -1,5 +1,6 @@
 // An attempt's proxy is a copy of its delegation's, which may have been renewed or deleted since.
 import { createHash } from 'node:crypto';
+import { toSeconds } from '../../base/units.js';
 import { expiryReason } from '../delegation-service.js';
 import type { Attempt, AttemptProxy } from '../store/attempts.js';
 import type { Delegation } from '../store/delegations.js';
@@ -35,7 +36,7 @@ export function expiryOf(store: Store, job: Job, attempt: Attempt): string | und
 
 /** For `blah/wrapper/proxy.sh`, since a node may have no tool that reads a proxy: a Unix time, and what to say after it. */
 export const expiryFile = ({ id, expiresAt }: Delegation): string =>
-  `${Math.floor(expiresAt / 1000)} ${expiryReason(id, expiresAt)}\n`;
+  `${toSeconds(expiresAt)} ${expiryReason(id, expiresAt)}\n`;
 
 export async function storeExpiry(
   folders: Folders,

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { CremaError } from '../../base/errors.js';
 import { formatDiagnostic } from '../../jdl/index.js';
-import { type Language, languageOf, parseDescription } from '../../jdl/languages.js';
+import { languageOf } from '../../jdl/language.js';
+import { parseDescription } from '../../jdl/languages.js';
 import { parseJobOrWorkflow } from '../../jdl/workflow/parse.js';
 import { isWorkflow } from '../../jdl/workflow/workflow.js';
 import type { DelegationService } from '../delegation-service.js';
@@ -13,26 +14,9 @@ import type { Job } from '../store/jobs.js';
 import { gpusHeld } from '../store/load.js';
 import type { Store } from '../store/store.js';
 import type { WorkflowService } from '../workflows/service.js';
-import type { Target } from './admission.js';
 import type { Lifecycle } from './lifecycle.js';
 import { place, type PlacementParts } from './placement.js';
-
-export interface Submission extends Target {
-  readonly jdl: string;
-  /** By default the text's first character tells. */
-  readonly language?: Language;
-  /** The JDL's name in messages. */
-  readonly file?: string;
-  readonly delegationId?: string;
-  /** Whether a job with nothing to upload starts by itself. */
-  readonly autoStart: boolean;
-  /** Whether any other starts with the last upload to its session folder. */
-  readonly startsOnUpload?: boolean;
-  /** Whether the caller's protocol has room for a compound or scheduled job. */
-  readonly mayBeWorkflow?: boolean;
-  /** The texts of the files that a compound job's nodes name. */
-  readonly nodeFiles?: Readonly<Record<string, string>>;
-}
+import type { Submission } from './submission.js';
 
 export interface RegistrarParts extends PlacementParts {
   readonly store: Store;

@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
 import type { Statement } from 'better-sqlite3';
+import { pages } from '../../base/pages.js';
 import type { Resources } from '../../blah/launch.js';
 import type { Language } from '../../jdl/language.js';
 import type { JobSpec } from '../../jdl/spec.js';
@@ -93,6 +94,8 @@ const SELECT = `
 
 const PAGE = 200;
 
+type Waiting = Pick<Job, 'seq' | 'owner'> & { readonly isOpen: number };
+
 export class Jobs {
   readonly cohorts: Cohorts;
   /** By their condition, which is quicker to look up than their whole text. */
@@ -133,12 +136,12 @@ export class Jobs {
 
   /** Started, and with no attempt that the batch system may have. Oldest first, and a page is true only until a pause. */
   *awaitingSubmit(): Generator<Pick<Job, 'seq' | 'owner'>[]> {
-    const select = this.db.sql<Pick<Job, 'seq' | 'owner'> & { isOpen: number }>(
+    const select = this.db.sql<Waiting>(
       `SELECT seq, owner,
          EXISTS (SELECT 1 FROM attempts WHERE job = seq AND +phase IN ('submitting', 'submitted')) AS isOpen
        FROM jobs WHERE state = 'PENDING' AND purged = 0 AND seq > ? ORDER BY seq LIMIT ${PAGE}`,
     );
-    for (let page, after = 0; (page = select.all(after)).length > 0; after = page.at(-1)?.seq ?? Infinity)
+    for (const page of pages<Waiting>((last) => select.all(last?.seq ?? 0)))
       yield page.filter(({ isOpen }) => !isOpen);
   }
 
@@ -152,14 +155,9 @@ export class Jobs {
   }
 
   /** In pages, with the purged ones and those that a resubmission has replaced. */
-  *childrenOf({ seq }: Job, pageSize: number): Generator<Job[]> {
+  childrenOf({ seq }: Job, pageSize: number): Generator<Job[]> {
     const next = 'parent = ? AND seq > ? ORDER BY seq LIMIT ?';
-    for (
-      let page, after = 0;
-      (page = this.#select(next, seq, after, pageSize)).length > 0;
-      after = page.at(-1)?.seq ?? Infinity
-    )
-      yield page;
+    return pages<Job>((last) => this.#select(next, seq, last?.seq ?? 0, pageSize));
   }
 
   parentOf({ parent }: Job): Job | undefined {
@@ -169,14 +167,8 @@ export class Jobs {
   /** The purged jobs of a cohort, in pages. */
   *purged(cohort: number, pageSize: number): Generator<Job[]> {
     const next = 'cohort = ? AND purged = 1 AND state = ? AND seq > ? ORDER BY seq LIMIT ?';
-    for (const state of JOB_STATES.filter(isFinal)) {
-      for (
-        let page, after = 0;
-        (page = this.#select(next, cohort, state, after, pageSize)).length > 0;
-        after = page.at(-1)?.seq ?? Infinity
-      )
-        yield page;
-    }
+    for (const state of JOB_STATES.filter(isFinal))
+      yield* pages<Job>((last) => this.#select(next, cohort, state, last?.seq ?? 0, pageSize));
   }
 
   description(job: Job): Description {

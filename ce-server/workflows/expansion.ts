@@ -5,7 +5,7 @@ import { inNode, MAX_LISTED } from '../../jdl/report.js';
 import type { ParsedNode, ParsedWorkflow } from '../../jdl/workflow/workflow.js';
 import type { Identity } from '../../security/identity.js';
 import { place, type PlacementParts } from '../jobs/placement.js';
-import type { Submission } from '../jobs/registrar.js';
+import type { Submission } from '../jobs/submission.js';
 import type { Limits } from '../policy/limits.js';
 import { type Description, pack } from '../store/jobs.js';
 import { MAX_SHARED_FILES } from './inputs.js';

@@ -16,8 +16,6 @@ import { keeperOf } from './renewal.js';
 import { accessPolicy, shares } from './shares.js';
 import type { Site, SiteInfo, SiteStatus } from './site.js';
 
-export type { Entry, SiteInfo, SiteStatus };
-
 /** The whole tree under `o=glue`, and then that under `o=grid`; parents first. It reuses entries of `previous`. */
 export function buildTree(info: SiteInfo, status: SiteStatus, previous: readonly Entry[] = []): Entry[] {
   const site = withIds(info);

@@ -1,6 +1,7 @@
 // Distinguished names (RFC 4514), with the older spellings that OpenLDAP accepts: spaces, quotes and `;`.
-import { normaliseBytes } from './normal-forms.js';
-import { type AttributeType, attributeType } from './schema.js';
+import type { AttributeType } from './schema-types.js';
+import { attributeType } from './schema.js';
+import { assertedText, simpleForm } from './simple-forms.js';
 
 /** OpenLDAP's limit. */
 const MAX_DN_BYTES = 8192;
@@ -32,7 +33,8 @@ export function parseDn(bytes: Buffer, base?: Dn): Dn | undefined {
     const [, name = '', quoted, plain = '', separator] = COMPONENT.exec(text) ?? [];
     const type = attributeType(name);
     const value = unescape(quoted ?? plain);
-    const normal = type && value && type.matching !== 'dn' && normaliseBytes(type.matching, value);
+    const written = type && value && assertedText(type.matching, value);
+    const normal = written && type.matching !== 'dn' && simpleForm(type.matching, written);
     if (!normal || rdn.has(type.name)) return undefined;
     components.push({ type, value: value.toString() });
     rdn.set(type.name, `${type.name}=${JSON.stringify(normal)}`);

@@ -4,7 +4,8 @@ import * as rules from './matching.js';
 import type { Output } from './output.js';
 import { PositionSet } from './position-set.js';
 import type { Filter } from './requests.js';
-import { type AttributeType, attributeType } from './schema.js';
+import type { AttributeType } from './schema-types.js';
+import { attributeType } from './schema.js';
 import type { StoredEntry } from './stored-entry.js';
 import type { Place, ValueIndex } from './value-index.js';
 

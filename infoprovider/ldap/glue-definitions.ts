@@ -1,8 +1,8 @@
 // The GLUE tables as an LDAP schema.
 import { glue1Attributes, glue1Superclasses } from '../glue/glue1-schema.js';
 import { glueClasses, type Syntax, unpublishedClasses } from '../glue/schema.js';
-import type { AttributeType, ClassDefinition, Matching } from './definitions.js';
 import { attributesOf, otherGlue1, otherGlue2 } from './other-classes.js';
+import type { AttributeType, ClassDefinition, Matching } from './schema-types.js';
 
 type Attribute = readonly [name: string, Syntax | 'boolean'];
 

@@ -1,7 +1,8 @@
 // Matching rules (RFC 4517), as OpenLDAP applies them.
-import { decode, fold, isAscii, isText, normaliseBytes } from './normal-forms.js';
+import { normaliseBytes } from './normal-forms.js';
 import type { Substring } from './requests.js';
-import type { Matching } from './schema.js';
+import type { Matching } from './schema-types.js';
+import { decode, fold, isAscii, isText } from './simple-forms.js';
 import { equalityRules } from './subschema.js';
 
 /** A test of stored values, which it wants in the normal form of `form`. */

@@ -19,6 +19,8 @@ export const resultCodes = {
   unwillingToPerform: 53,
 };
 
+export const SEARCH_ENTRY_TAG = 0x64;
+
 export const oids = {
   pagedResults: '1.2.840.113556.1.4.319',
   /** Asks to see referrals as entries. There are none, so it is always met; Java clients send it. */

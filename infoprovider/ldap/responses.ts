@@ -2,10 +2,8 @@
 import controls from 'ldapjs/lib/controls/index.js';
 import messages from 'ldapjs/lib/messages/index.js';
 import { BerReader, element, type Encoded, header, tags } from './ber.js';
-import { oids, type Result, resultCodes, SUCCESS } from './protocol.js';
+import { oids, type Result, resultCodes, SEARCH_ENTRY_TAG, SUCCESS } from './protocol.js';
 import type { Request } from './requests.js';
-
-const SEARCH_ENTRY_TAG = 0x64;
 
 const toEncoded = (message: { toBer(): { buffer: Buffer } }) => message.toBer().buffer.toString('latin1');
 

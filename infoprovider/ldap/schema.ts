@@ -1,7 +1,6 @@
 // Looks up attributes and classes by any of their names, in any case.
-import { type AttributeType, attributeTypes, type ClassDefinition, classDefinitions } from './definitions.js';
-
-export type { AttributeType, Matching } from './definitions.js';
+import { attributeTypes, classDefinitions } from './definitions.js';
+import type { AttributeType, ClassDefinition } from './schema-types.js';
 
 export const SUBSCHEMA_DN = 'cn=Subschema';
 

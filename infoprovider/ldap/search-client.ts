@@ -4,6 +4,7 @@ import { CremaError, messageOf } from '../../base/errors.js';
 import { formatBytes, MiB } from '../../base/units.js';
 import type { Entry } from '../glue/entry.js';
 import { BerReader, Framer, tags, wrap } from './ber.js';
+import { SEARCH_ENTRY_TAG } from './protocol.js';
 
 /** What a site BDII gives each of its sources. */
 const TIMEOUT_SECONDS = 30;
@@ -13,7 +14,6 @@ const MAX_ENTRIES = 200_000;
 const MAX_VALUES = 4_000_000;
 /** OpenLDAP's default size limit, which a site may lift for paged searches alone. */
 const PAGE_SIZE = 500;
-const SEARCH_ENTRY_TAG = 0x64;
 const CONSTRUCTED_BIT = 0x20;
 
 /**

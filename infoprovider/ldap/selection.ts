@@ -1,7 +1,8 @@
 import type { Encoded } from './ber.js';
 import type { Search } from './requests.js';
 import { encodeAttribute, joinEntry } from './responses.js';
-import { type AttributeType, attributeType, objectClass } from './schema.js';
+import type { AttributeType } from './schema-types.js';
+import { attributeType, objectClass } from './schema.js';
 import { derivedTypes, type StoredEntry } from './stored-entry.js';
 
 /** `@class` stands for the class's attributes (RFC 4529); OpenLDAP also takes the bare name. */

@@ -1,7 +1,8 @@
 import type { Entry } from '../glue/entry.js';
 import { type Dn, parseDn } from './dn.js';
 import { oids } from './protocol.js';
-import { type AttributeType, SUBSCHEMA_DN } from './schema.js';
+import type { AttributeType } from './schema-types.js';
+import { SUBSCHEMA_DN } from './schema.js';
 import { derivedTypes, publishedType, StoredEntry } from './stored-entry.js';
 import { subschemaEntry } from './subschema.js';
 import { ValueIndex } from './value-index.js';

@@ -3,7 +3,8 @@ import { type Entry, isSameList } from '../glue/entry.js';
 import type { Encoded } from './ber.js';
 import { type Dn, parseDn } from './dn.js';
 import { encodeAttribute, encodeDn, joinEntry } from './responses.js';
-import { type AttributeType, attributeType, objectClass, SUBSCHEMA_DN } from './schema.js';
+import type { AttributeType } from './schema-types.js';
+import { attributeType, objectClass, SUBSCHEMA_DN } from './schema.js';
 
 export interface EncodedAttribute {
   readonly type: AttributeType;

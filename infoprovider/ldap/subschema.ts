@@ -1,12 +1,7 @@
 // The schema as an entry (RFC 4512, 4.2), which LDAP browsers and Python's ldap3 read when they connect.
 import type { Entry } from '../glue/entry.js';
-import {
-  type AttributeType,
-  attributeTypes,
-  type ClassDefinition,
-  classDefinitions,
-  type Matching,
-} from './definitions.js';
+import { attributeTypes, classDefinitions } from './definitions.js';
+import type { AttributeType, ClassDefinition, Matching } from './schema-types.js';
 import { SUBSCHEMA_DN } from './schema.js';
 
 const syntaxes = {

@@ -2,7 +2,7 @@ import { isSameList } from '../glue/entry.js';
 import type { ValueTest } from './matching.js';
 import { normalValues } from './normal-forms.js';
 import type { PositionSet } from './position-set.js';
-import type { AttributeType, Matching } from './schema.js';
+import type { AttributeType, Matching } from './schema-types.js';
 import type { StoredEntry } from './stored-entry.js';
 
 /** Where to look for an attribute's values. */

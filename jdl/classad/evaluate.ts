@@ -43,7 +43,7 @@ class Exhausted extends Error {}
 class Scope implements Ad {
   readonly definitions: ReadonlyMap<string, Definition>;
   readonly values = new Map<string, Value>();
-  private readonly underWay = new Set<string>();
+  readonly #underWay = new Set<string>();
 
   constructor(
     definitions: readonly Definition[],
@@ -56,12 +56,12 @@ class Scope implements Ad {
   get(key: string): Value | undefined {
     const definition = this.definitions.get(key);
     if (!definition || this.values.has(key)) return this.values.get(key);
-    if (this.underWay.has(key)) return failure(`${showName(definition.name)} is defined in terms of itself`);
-    this.underWay.add(key);
+    if (this.#underWay.has(key)) return failure(`${showName(definition.name)} is defined in terms of itself`);
+    this.#underWay.add(key);
     try {
       this.values.set(key, this.evaluate(definition.expression, this));
     } finally {
-      this.underWay.delete(key);
+      this.#underWay.delete(key);
     }
     return this.values.get(key);
   }
@@ -69,9 +69,9 @@ class Scope implements Ad {
 
 /** Evaluates the attributes of one ClassAd, within one allowance of work for them all. */
 export class Evaluator {
-  private readonly root: Scope;
-  private work = 0;
-  private depth = 0;
+  readonly #root: Scope;
+  #work = 0;
+  #depth = 0;
 
   /** `other` is the ad that this one is matched against. Without it, `other.X` is undefined. */
   constructor(
@@ -79,77 +79,77 @@ export class Evaluator {
     private readonly other?: Ad,
     private readonly around: Surroundings = {},
   ) {
-    this.root = this.scope(definitions);
+    this.#root = this.#scope(definitions);
   }
 
   get workDone(): number {
-    return this.work;
+    return this.#work;
   }
 
   /** The value of an attribute, named in any case, or nothing if the ad lacks it. */
   attribute(name: string): Value | undefined {
-    return this.within(() => this.root.get(name.toLowerCase()));
+    return this.#within(() => this.#root.get(name.toLowerCase()));
   }
 
   /** The value that an expression would have in this ad. */
   value(expression: Expression): Value {
-    return this.within(() => this.evaluate(expression, this.root));
+    return this.#within(() => this.#evaluate(expression, this.#root));
   }
 
   /** Whether an attribute was asked for so far, directly or by another's expression. */
   wasUsed(name: string): boolean {
-    return this.root.values.has(name.toLowerCase());
+    return this.#root.values.has(name.toLowerCase());
   }
 
-  private within<T>(evaluate: () => T): T | Unknown {
+  #within<T>(evaluate: () => T): T | Unknown {
     try {
       return evaluate();
     } catch (error) {
       if (!(error instanceof Exhausted)) throw error;
-      this.depth = 0;
+      this.#depth = 0;
       return failure(error.message);
     }
   }
 
-  private readonly charge: Charge = (units) => {
-    this.work += units;
-    if (this.work > MAX_WORK) throw new Exhausted('the expressions in this file take too much work');
+  readonly #charge: Charge = (units) => {
+    this.#work += units;
+    if (this.#work > MAX_WORK) throw new Exhausted('the expressions in this file take too much work');
   };
 
-  private scope(definitions: readonly Definition[], parent?: Scope): Scope {
-    for (const { name } of definitions) this.charge(STEP_WORK + name.length);
-    return new Scope(definitions, (expression, scope) => this.evaluate(expression, scope), parent);
+  #scope(definitions: readonly Definition[], parent?: Scope): Scope {
+    for (const { name } of definitions) this.#charge(STEP_WORK + name.length);
+    return new Scope(definitions, (expression, scope) => this.#evaluate(expression, scope), parent);
   }
 
-  private evaluate(expression: Expression, scope: Scope): Value {
-    this.charge(STEP_WORK);
-    if (++this.depth > MAX_DEPTH) throw new Exhausted(`its references go more than ${MAX_DEPTH} deep`);
-    const value = this.compute(expression, scope);
-    this.depth--;
+  #evaluate(expression: Expression, scope: Scope): Value {
+    this.#charge(STEP_WORK);
+    if (++this.#depth > MAX_DEPTH) throw new Exhausted(`its references go more than ${MAX_DEPTH} deep`);
+    const value = this.#compute(expression, scope);
+    this.#depth--;
     return value;
   }
 
-  private compute(expression: Expression, scope: Scope): Value {
-    const evaluate = (part: Expression) => this.evaluate(part, scope);
+  #compute(expression: Expression, scope: Scope): Value {
+    const evaluate = (part: Expression) => this.#evaluate(part, scope);
     const read = (part: Expression) => {
       const value = evaluate(part);
-      if (typeof value === 'string') this.charge(weight(value));
+      if (typeof value === 'string') this.#charge(weight(value));
       return value;
     };
     switch (expression.kind) {
       case 'literal':
-        return typeof expression.value === 'string' ? this.filledIn(expression.value) : expression.value;
+        return typeof expression.value === 'string' ? this.#filledIn(expression.value) : expression.value;
       case 'undefined':
       case 'error':
         return new Unknown(expression.kind, `it is ${expression.kind}`);
       case 'reference':
-        return this.resolve(expression.name, scope) ?? missing(expression.name, expression.quoted);
+        return this.#resolve(expression.name, scope) ?? missing(expression.name, expression.quoted);
       case 'list':
         return expression.items.map(evaluate);
       case 'record':
-        return this.scope(expression.definitions, scope);
+        return this.#scope(expression.definitions, scope);
       case 'call':
-        return this.call(expression.name, expression.parameters, scope);
+        return this.#call(expression.name, expression.parameters, scope);
       case 'unary':
         return applyUnary(expression.operator, evaluate(expression.operand));
       case 'chain':
@@ -168,25 +168,25 @@ export class Evaluator {
     }
   }
 
-  private filledIn(text: string): string {
+  #filledIn(text: string): string {
     if (this.around.parameter === undefined || !text.includes(PLACEHOLDER)) return text;
     const [parts, value] = [text.split(PLACEHOLDER), this.around.parameter.text];
-    this.charge(text.length + (parts.length - 1) * value.length);
+    this.#charge(text.length + (parts.length - 1) * value.length);
     return parts.join(value);
   }
 
-  private resolve(name: string, scope: Scope): Value | undefined {
-    this.charge(name.length);
+  #resolve(name: string, scope: Scope): Value | undefined {
+    this.#charge(name.length);
     const key = name.toLowerCase();
     for (let outer: Scope | undefined = scope; outer; outer = outer.parent) {
-      this.charge(1);
+      this.#charge(1);
       const value = outer.get(key);
       if (value !== undefined) return value;
     }
     const { outer, parameter } = this.around;
-    const given = name === PLACEHOLDER ? parameter?.value : outer?.root.get(key);
+    const given = name === PLACEHOLDER ? parameter?.value : outer && outer.#root.get(key);
     if (given !== undefined) return given;
-    if (key === 'root') return outer && parameter === undefined ? outer.root : this.root;
+    if (key === 'root') return outer && parameter === undefined ? outer.#root : this.#root;
     if (key === 'self') return scope;
     if (key === 'parent') return scope.parent;
     if (key !== 'other') return undefined;
@@ -194,37 +194,37 @@ export class Evaluator {
   }
 
   /** Two functions choose what to evaluate; the others are given values. */
-  private call(name: string, parameters: readonly Expression[], scope: Scope): Value {
+  #call(name: string, parameters: readonly Expression[], scope: Scope): Value {
     const [first, second, third, extra] = parameters;
-    this.charge(name.length);
+    this.#charge(name.length);
     switch (name.toLowerCase()) {
       case 'ifthenelse': {
         if (!first || !second || !third || extra) return wrongCount(name, parameters.length);
         const branches = { condition: first, whenTrue: second, whenFalse: third };
-        return this.evaluate({ kind: 'conditional', offset: first.offset, ...branches }, scope);
+        return this.#evaluate({ kind: 'conditional', offset: first.offset, ...branches }, scope);
       }
       case 'anymatch':
         return first && second && !third
-          ? this.anyMatch(first, second, scope)
+          ? this.#anyMatch(first, second, scope)
           : wrongCount(name, parameters.length);
       default:
         return callFunction(
           name,
-          parameters.map((parameter) => this.evaluate(parameter, scope)),
-          this.charge,
+          parameters.map((parameter) => this.#evaluate(parameter, scope)),
+          this.#charge,
         );
     }
   }
 
   /** The WMS's gangmatching: whether the condition holds with `target` as some item of the list. */
-  private anyMatch(items: Expression, condition: Expression, scope: Scope): Value {
-    const list = this.evaluate(items, scope);
+  #anyMatch(items: Expression, condition: Expression, scope: Scope): Value {
+    const list = this.#evaluate(items, scope);
     if (!isList(list))
       return list instanceof Unknown ? list : failure(`anyMatch cannot take ${describe(list)}`);
-    const inner = this.scope([], scope);
+    const inner = this.#scope([], scope);
     return list.some((target) => {
       inner.values.set('target', target);
-      return this.evaluate(condition, inner) === true;
+      return this.#evaluate(condition, inner) === true;
     });
   }
 }

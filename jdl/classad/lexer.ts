@@ -28,8 +28,8 @@ const MAX_NUMBER_CHARACTERS = 100;
 export const NO_UNITS = 'write memory in MiB and time in seconds, with no unit, and text in double quotes';
 
 export class Lexer {
-  private offset = 0;
-  private tokens = 0;
+  #offset = 0;
+  #tokens = 0;
 
   constructor(
     private readonly text: string,
@@ -37,48 +37,48 @@ export class Lexer {
   ) {}
 
   next(): Token {
-    this.skipBlanks();
-    const offset = this.offset;
-    const token = this.read();
-    if (token.kind !== 'end') this.count(1, offset);
-    return { offset, end: this.offset, ...token };
+    this.#skipBlanks();
+    const offset = this.#offset;
+    const token = this.#read();
+    if (token.kind !== 'end') this.#count(1, offset);
+    return { offset, end: this.#offset, ...token };
   }
 
   /** Comments, and a string's backslashes and line breaks, take as long as tokens do. */
-  private count(tokens: number, offset: number): void {
-    if ((this.tokens += tokens) > MAX_TOKENS) this.complaints.fail(offset, TOO_MANY_TOKENS);
+  #count(tokens: number, offset: number): void {
+    if ((this.#tokens += tokens) > MAX_TOKENS) this.complaints.fail(offset, TOO_MANY_TOKENS);
   }
 
-  private read(): TokenValue {
-    const start = this.offset;
+  #read(): TokenValue {
+    const start = this.#offset;
     const first = this.text[start];
     if (first === undefined) return { kind: 'end', value: '' };
-    if (first === '"' || first === "'") return this.quoted(first);
+    if (first === '"' || first === "'") return this.#quoted(first);
 
-    const name = this.take(NAME);
+    const name = this.#take(NAME);
     if (name) {
       const operator = WORD_OPERATORS.get(name.toLowerCase());
       return operator ? { kind: 'symbol', value: operator } : { kind: 'name', value: name };
     }
-    const digits = this.take(NUMBER);
-    if (digits) return { kind: 'number', value: this.number(digits, start) };
-    const symbol = this.take(SYMBOL);
-    return symbol ? { kind: 'symbol', value: symbol } : { kind: 'stray', value: this.take(ANY) };
+    const digits = this.#take(NUMBER);
+    if (digits) return { kind: 'number', value: this.#number(digits, start) };
+    const symbol = this.#take(SYMBOL);
+    return symbol ? { kind: 'symbol', value: symbol } : { kind: 'stray', value: this.#take(ANY) };
   }
 
-  private quoted(mark: string): TokenValue {
-    const start = this.offset;
+  #quoted(mark: string): TokenValue {
+    const start = this.#offset;
     const close = closingQuote(this.text, start);
-    if (close === undefined) return { kind: 'stray', value: this.take(ANY) };
-    this.offset = close + 1;
+    if (close === undefined) return { kind: 'stray', value: this.#take(ANY) };
+    this.#offset = close + 1;
     const body = this.text.slice(start + 1, close);
-    this.count(body.split(/[\\\n]/, MAX_TOKENS + 2).length - 1, start);
+    this.#count(body.split(/[\\\n]/, MAX_TOKENS + 2).length - 1, start);
     const value = unescape(body, start + 1, this.complaints);
     return { kind: mark === '"' ? 'string' : 'quoted-name', value };
   }
 
-  private number(digits: string, start: number): bigint | number {
-    const suffix = this.take(NAME);
+  #number(digits: string, start: number): bigint | number {
+    const suffix = this.#take(NAME);
     const refuse = (why: string) => this.complaints.fail(start, `${quote(digits + suffix)} ${why}`);
     if (suffix) {
       refuse(`is not a number; ${NO_UNITS}`);
@@ -97,22 +97,22 @@ export class Lexer {
     return value;
   }
 
-  private skipBlanks(): void {
-    for (this.take(BLANK); this.skipComment(); this.take(BLANK)) this.count(1, this.offset);
+  #skipBlanks(): void {
+    for (this.#take(BLANK); this.#skipComment(); this.#take(BLANK)) this.#count(1, this.#offset);
   }
 
-  private skipComment(): boolean {
-    if (!this.text.startsWith('/*', this.offset)) return this.take(LINE_COMMENT) !== '';
-    const close = this.text.indexOf('*/', this.offset + 2);
-    if (close < 0) this.complaints.fail(this.offset, 'this comment never ends; close it with */');
-    this.offset = close + 2;
+  #skipComment(): boolean {
+    if (!this.text.startsWith('/*', this.#offset)) return this.#take(LINE_COMMENT) !== '';
+    const close = this.text.indexOf('*/', this.#offset + 2);
+    if (close < 0) this.complaints.fail(this.#offset, 'this comment never ends; close it with */');
+    this.#offset = close + 2;
     return true;
   }
 
-  private take(pattern: RegExp): string {
-    pattern.lastIndex = this.offset;
+  #take(pattern: RegExp): string {
+    pattern.lastIndex = this.#offset;
     const taken = pattern.exec(this.text)?.[0] ?? '';
-    this.offset += taken.length;
+    this.#offset += taken.length;
     return taken;
   }
 }

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { MAX_INPUT_BYTES, parseAccountedApps } from '../../accelerators/nvidia-smi/accounted-apps.js';
+import { parseAccountedApps } from '../../accelerators/nvidia-smi/accounted-apps.js';
+import { MAX_INPUT_BYTES } from '../../accelerators/nvidia-smi/lines.js';
 import { busyTimeByGpu, totalsOf } from '../../accelerators/nvidia-smi/totals.js';
 import { describeWith, samples } from '../support/needs.js';
 

@@ -48,7 +48,8 @@ export const parse = new Command('parse')
     ),
   )
   .action(async (file: string, { fields, json }: { fields?: string[]; json?: boolean }) => {
-    const { MAX_INPUT_BYTES, readToolOutput } = await import('../../../accelerators/tool-output.js');
+    const { MAX_INPUT_BYTES } = await import('../../../accelerators/nvidia-smi/lines.js');
+    const { readToolOutput } = await import('../../../accelerators/tool-output.js');
     const source = await readInput(file, MAX_INPUT_BYTES);
     const { processes, gpus, problems, hasAccounting } = await readToolOutput(source, { fields, file });
     for (const { line, message } of problems) note(`${file}:${line}: ${message}`);
