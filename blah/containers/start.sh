@@ -134,7 +134,9 @@ crema_guard() {
   trap '' HUP INT TERM USR1 USR2 XCPU
   while grep -qs . "/proc/$crema_wrapper/cmdline"; do sleep 1; done
   crema_tidy
-  chmod -R u+rwx "$crema_store" && rm -rf "$crema_store"
+  [ ! -h "$crema_store/held" ] || rm -rf "$(readlink "$crema_store/held")"
+  chmod -R u+rwx "$crema_store"
+  rm -rf "$crema_store"
 }
 
 crema_main() {

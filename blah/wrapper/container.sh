@@ -162,6 +162,6 @@ crema_remove_container() {
   [ -z "$crema_is_detached" ] || [ ! -f "$crema_box/settings" ] || /bin/sh "$crema_box/start" tidy
   [ ! -h "$crema_store/held" ] || rm -rf "$(readlink "$crema_store/held")"
   # Images have folders that not even their owner may write in.
-  rm -rf "$crema_store" 2>/dev/null || { chmod -R u+rwx "$crema_store" && rm -rf "$crema_store"; }
+  rm -rf "$crema_store" 2>/dev/null || { chmod -R u+rwx "$crema_store" 2>/dev/null; rm -rf "$crema_store"; }
   rm -rf ${crema_box:+"$crema_box"}
 }

@@ -4,6 +4,7 @@ import type { EnvironmentVariable } from '../../jdl/spec.js';
 import { RUNTIME_NAMES, RUNTIMES } from '../containers/runtimes.js';
 import type { Launch } from '../launch.js';
 import type { WrapperPart } from './part.js';
+import { USE_SOFTWARE } from './software.js';
 import { read } from './text.js';
 
 /** The node decides these. */
@@ -31,7 +32,7 @@ function exportLine({ name, kind, value }: EnvironmentVariable, index: number): 
     : `export ${name}=${shellWord(value)}`;
 }
 
-export function containerPart({ container, job, resources, mpi }: Launch): WrapperPart | undefined {
+export function containerPart({ container, job, resources, mpi, software }: Launch): WrapperPart | undefined {
   if (!container?.runtime) return undefined;
   const { image, mounts, runtime } = container;
   const overruled = new Set(
@@ -60,8 +61,9 @@ export function containerPart({ container, job, resources, mpi }: Launch): Wrapp
         .map(exportLine)
         .join('\n'),
     },
-    // The job's variables are set in the container alone, where they cannot steer the runtime.
-    functions: { environment: [] },
+    // The job's variables are set in the container alone, where they cannot steer the runtime. The site's
+    // modules are for an MPI launcher, which runs outside.
+    functions: { environment: software ? [USE_SOFTWARE] : [] },
     shell: `${COMMON}\n${STARTS.get(runtime.name) ?? ''}`,
   };
 }

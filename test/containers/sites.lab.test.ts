@@ -146,7 +146,15 @@ describeWith(mpiNeeds, 'containers on two nodes of Slurm', () => {
       },
     }));
 
-    it("runs ranks that talk to each other, each in the image and with its node's GPU", async () => {
+    it("starts each rank in the image, with its node's GPU and the launcher's modules", async () => {
+      const says = `echo "\${OMPI_COMM_WORLD_RANK:-$SLURM_PROCID} $(${EDITION}) $CUDA_VISIBLE_DEVICES $OMPI_MCA_pml"`;
+      const ended = await ce.run(job(says, `${TWO_NODES} GPUNumber = 1;`));
+      expect(ended.files.out.trim().split('\n').sort()).toEqual(['0 first 0 ob1', '1 first 0 ob1']);
+      expect(await ce.record(ended)).toMatchObject({ nodes: 2, accelerators: [{ count: 1 }, { count: 1 }] });
+    });
+
+    // Debian's PRoot, on which udocker runs here, is too old to load programs of today's glibc.
+    it.runIf(runtime === 'apptainer')('runs ranks that talk to each other', async () => {
       const hello = join(scratch(), 'hello');
       execFileSync('mpicc', ['-o', hello, join(root, 'examples/mpi-hello.c')]);
       const ended = await ce.run(
@@ -164,7 +172,6 @@ describeWith(mpiNeeds, 'containers on two nodes of Slurm', () => {
           .split('\n')
           .sort(),
       ).toEqual(['first', 'first', 'rank 0 of 2 GPUs [0]', 'rank 1 of 2 GPUs [0]', 'the ranks add up to 1']);
-      expect(await ce.record(ended)).toMatchObject({ nodes: 2, accelerators: [{ count: 1 }, { count: 1 }] });
     });
   });
 });

@@ -28,7 +28,7 @@ const SETTINGS = {
 export function buildImage(edition, { hasShell = true } = {}) {
   const dir = scratch();
   const tree = join(dir, 'tree');
-  for (const folder of ['bin', 'etc', 'opt/bin', 'tmp', 'usr'])
+  for (const folder of ['bin', 'dev', 'etc', 'opt/bin', 'proc', 'sys', 'tmp', 'usr', 'var/tmp'])
     mkdirSync(join(tree, folder), { recursive: true });
   chmodSync(join(tree, 'tmp'), 0o1777);
   copyFileSync('/bin/busybox', join(tree, 'bin/busybox'));
