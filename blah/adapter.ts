@@ -89,6 +89,8 @@ export interface Adapter {
    */
   locate(job: BatchRef): Promise<string | undefined>;
   inventory(): Promise<Inventory>;
+  /** Throws for a site's directives that have the form of `siteDirective`, and still cannot be used. */
+  checkDirectives?(directives: readonly string[]): void;
   /** For a back end that runs jobs itself: takes over those of an earlier server. Only a server calls it. */
   recover?(): void;
   close?(): void;
@@ -100,5 +102,6 @@ export interface AdapterContext {
   readonly accounts: Accounts;
   readonly catalogue: Catalogue;
   readonly stateDir: string;
-  readonly onProblem: (message: string) => void;
+  /** With the attempt's tag, if the problem is one job's. */
+  readonly onProblem: (message: string, tag?: string) => void;
 }

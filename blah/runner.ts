@@ -10,15 +10,27 @@ export interface BatchCommand {
   readonly input?: string;
 }
 
+/** A command that has been run. With no exit code, it was killed, timed out or could not be started. */
+export interface CommandEnd {
+  readonly program: string;
+  readonly seconds: number;
+  readonly exitCode?: number;
+}
+
 /** All that batch commands, and so jobs, inherit from the server. `SBATCH_*` would override our directives. */
 const INHERITED =
   /^(PATH|SLURM_CONF|SLURM_CONF_SERVER|CONDOR_CONFIG|SGE_.*|PBS_(DEFAULT|SERVER|CONF_FILE)|LSF_(ENV|SERVER|LIB|BIN)DIR)$/;
 /** More than the CE's submits can take, so that a cancel gets through while those hang. */
 const MAX_RUNNING = 24;
 
+export function batchEnvironment(): Record<string, string> {
+  const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
+  return Object.fromEntries(inherited.map(([name, value]) => [name, value ?? '']));
+}
+
 /** Runs batch commands without a shell, with a clean environment, a time-out and bounded concurrency. */
 export class Runner {
-  readonly env: Readonly<Record<string, string>>;
+  readonly env: Readonly<Record<string, string>> = batchEnvironment();
   /** By account, in the order in which they are served next: one's thousands of cancels hold up nobody's submit. */
   readonly #waiting = new Map<string, (() => void)[]>();
   #running = 0;
@@ -26,14 +38,12 @@ export class Runner {
   constructor(
     private readonly accounts: Accounts,
     private readonly timeoutMs: number,
-  ) {
-    const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
-    this.env = Object.fromEntries(inherited.map(([name, value]) => [name, value ?? '']));
-  }
+    private readonly onEnd?: (end: CommandEnd) => void,
+  ) {}
 
   /** As the server's own account, and ahead of any queue of commands: polls are few, and must not starve. */
   query(command: BatchCommand): Promise<Completed> {
-    return execute(this.#invocation(command, 256 * MiB));
+    return this.#timed(command, () => execute(this.#invocation(command, 256 * MiB)));
   }
 
   /** The output of a query that must succeed. */
@@ -46,9 +56,25 @@ export class Runner {
     else await new Promise<void>((resolve) => addTo(this.#waiting, account, resolve));
     try {
       const { input = '', ...invocation } = this.#invocation(command, MiB);
-      return (await this.accounts.call(account, 'run', invocation, Buffer.from(input))).value;
+      const run = async () =>
+        (await this.accounts.call(account, 'run', invocation, Buffer.from(input))).value;
+      return await this.#timed(command, run);
     } finally {
       this.#handOn();
+    }
+  }
+
+  async #timed({ argv: [program] }: BatchCommand, run: () => Promise<Completed>): Promise<Completed> {
+    const startedAt = performance.now();
+    let completed: Completed | undefined;
+    try {
+      return (completed = await run());
+    } finally {
+      this.onEnd?.({
+        program,
+        seconds: (performance.now() - startedAt) / 1000,
+        exitCode: completed?.exitCode,
+      });
     }
   }
 

@@ -1,9 +1,9 @@
 import type { RequestListener } from 'node:http';
-import express, { type Request, type Response, type Router } from 'express';
+import express, { type Router } from 'express';
 import { arcFace } from './arc/face.js';
 import { creamFace } from './cream/face.js';
 import { setFixedHeaders } from './face.js';
-import { adoptMessages } from './messages.js';
+import { adoptMessages, withoutExpress } from './messages.js';
 import type { auditor } from './policy/audit.js';
 import { restFace } from './rest/face.js';
 import { API } from './rest/route.js';
@@ -19,12 +19,6 @@ export function createApp(partsFor: ReturnType<typeof auditor>, pages: Router): 
   // REST is the last, since it answers what no other face knows.
   app.use(creamFace(partsFor('cream')), arcFace(partsFor('arc')), pages, rest);
 
-  return (request, response) => {
-    if (!request.url?.startsWith(API)) return void app(request, response);
-    // Straight to its face, with what express would have added for its helpers.
-    const linked = request as Request;
-    linked.res = response as Response;
-    linked.originalUrl = request.url;
-    void rest(linked, linked.res);
-  };
+  const api = withoutExpress(rest);
+  return (request, response) => void (request.url?.startsWith(API) ? api : app)(request, response);
 }

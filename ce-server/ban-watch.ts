@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { throughTurns } from '../base/turns.js';
-import type { BanList } from '../security/ban-list.js';
+import type { Bans } from './admin/bans.js';
 import type { Gate } from './gate.js';
 import type { Lifecycle } from './jobs/lifecycle.js';
 import type { JobState } from './jobs/states.js';
@@ -14,19 +14,20 @@ const CAUSE = 'cancelled because the site has banned its owner';
 const SWEEPS_PER_CHANGE = 3;
 
 interface Parts {
-  readonly bans: BanList;
+  readonly bans: Bans;
   readonly gate: Gate;
   readonly store: Store;
   readonly lifecycle: Lifecycle;
 }
 
-/** Gives the task that rereads the ban list, cuts the connections of those on it, and cancels their waiting jobs. */
+/** Gives the task that rereads the ban file, and after any change cuts the banned off and cancels their waiting jobs. */
 export function banWatch(parts: Parts): () => Promise<void> {
-  let sweepsLeft = SWEEPS_PER_CHANGE;
+  let [sweepsLeft, known] = [0, -1];
   return async () => {
-    if (parts.bans.refresh()) {
+    const generation = parts.bans.refresh();
+    if (generation !== known) {
       parts.gate.evictBanned();
-      sweepsLeft = SWEEPS_PER_CHANGE;
+      [sweepsLeft, known] = [SWEEPS_PER_CHANGE, generation];
     }
     if (sweepsLeft === 0 || parts.bans.size === 0) return;
     await cancelWaitingJobs(parts);

@@ -11,7 +11,7 @@ export class Cluster {
 
   constructor(
     private readonly adapter: Adapter,
-    readonly policies: ReadonlyMap<string, QueuePolicy> | undefined,
+    public policies: ReadonlyMap<string, QueuePolicy> | undefined,
   ) {}
 
   /** A failure is kept as the status's problem, beside the last good inventory. */
@@ -28,6 +28,11 @@ export class Cluster {
   assume(whole: Inventory): void {
     const exposed = expose(whole, this.policies);
     this.#view = { whole, exposed, offers: offersOf(exposed, this.policies) };
+  }
+
+  restrictTo(policies: Cluster['policies']): void {
+    this.policies = policies;
+    if (this.#view) this.assume(this.#view.whole);
   }
 
   get inventory(): Inventory | undefined {

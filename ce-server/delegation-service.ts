@@ -1,7 +1,7 @@
 import { createPrivateKey, type KeyObject, randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { CremaError } from '../base/errors.js';
-import type { BanList } from '../security/ban-list.js';
+import type { BanSet } from '../security/ban-list.js';
 import { acceptDelegation, createRequest, KeyPool } from '../security/delegation.js';
 import type { TrustStore } from '../security/trust-store.js';
 import type { Caller } from './gate.js';
@@ -45,7 +45,7 @@ export class DelegationService {
   constructor(
     private readonly store: Store,
     private readonly trust: TrustStore,
-    private readonly bans?: BanList,
+    private readonly bans?: Pick<BanSet, 'has'>,
   ) {}
 
   /** Begins a delegation, or the renewal of one. The old proxy stands until the new one is complete. */

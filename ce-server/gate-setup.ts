@@ -1,13 +1,13 @@
-import { BanList } from '../security/ban-list.js';
 import { readTrustedCas } from '../security/credential.js';
 import { ownerOf, parseDn } from '../security/dn.js';
 import { ANY_AUDIENCE } from '../security/tokens/claims.js';
 import { discoverKeys } from '../security/tokens/discovery.js';
 import type { LoadedConfig } from './config/load.js';
 import type { Config } from './config/schema.js';
-import { Gate, type GateParts } from './gate.js';
+import type { GateParts } from './gate.js';
+import type { Live } from './live.js';
 import { Traffic } from './policy/traffic.js';
-import { SignIns } from './portal/sign-ins.js';
+import type { Settings } from './settings.js';
 
 /** DIRAC asks its issuer for the first, and HTCondor's factories for the second. */
 export function audiencesOf({ tokens, site, https }: Config): string[] {
@@ -18,32 +18,27 @@ export function audiencesOf({ tokens, site, https }: Config): string[] {
 export const keysOf = ({ trust }: Config, issuer: string) =>
   discoverKeys(issuer, readTrustedCas(trust.certificates));
 
-export async function createGate(
-  { config, using }: LoadedConfig,
-  parts: Pick<GateParts, 'peers' | 'mapfile'>,
-  onProblem: (message: string) => void,
-): Promise<{ gate: Gate; bans?: BanList; signIns: SignIns }> {
-  const { banFile, limitedProxies, ...users } = config.users;
+/** The owner keys of those who have a role. */
+export async function readRoles({ config: { users }, using }: LoadedConfig) {
   const ownersOf = (role: 'admins' | 'usageReaders') =>
     using(`users.${role}`, () => new Set(users[role].map((dn) => ownerOf(parseDn(dn)))));
-  const bans =
-    banFile === undefined ? undefined : await using('users.banFile', () => new BanList(banFile, onProblem));
-  const signIns = new SignIns(config.portal);
-  const gate = new Gate({
-    ...parts,
-    tokens: await verifierOf(config, onProblem),
-    bans,
+  return { admins: await ownersOf('admins'), usageReaders: await ownersOf('usageReaders') };
+}
+
+export function gatePartsOf(
+  settings: Live<Settings>,
+  { peers, bans, signIns }: Pick<GateParts, 'peers' | 'bans' | 'signIns'>,
+): GateParts {
+  const traffic = new Traffic(settings.view(({ config }) => config.limits));
+  return settings.view(({ config, mapfile, tokens, roles }) => ({
+    ...{ peers, bans, traffic, mapfile, tokens, ...roles },
     signIns: config.portal.enabled ? signIns : undefined,
-    traffic: new Traffic(config.limits),
-    limitedProxies,
-    admins: await ownersOf('admins'),
-    usageReaders: await ownersOf('usageReaders'),
-  });
-  return { gate, bans, signIns };
+    limitedProxies: config.users.limitedProxies,
+  }));
 }
 
 /** A site with no issuer does not load jose. */
-async function verifierOf(config: Config, onProblem: (message: string) => void) {
+export async function verifierOf(config: Config, onProblem: (message: string) => void) {
   const { issuers } = config.tokens;
   if (issuers.length === 0) return undefined;
   const { TokenVerifier } = await import('../security/tokens/verifier.js');

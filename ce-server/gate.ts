@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import { CremaError } from '../base/errors.js';
-import type { BanList } from '../security/ban-list.js';
+import type { BanSet } from '../security/ban-list.js';
 import type { GridMapfile } from '../security/grid-mapfile.js';
 import { type Identity, RIGHTS } from '../security/identity.js';
 import { refuse } from '../security/refusal.js';
@@ -33,7 +33,7 @@ export interface GateParts {
   /** Absent at a site with no issuer. */
   readonly tokens?: TokenVerifier;
   readonly mapfile: GridMapfile;
-  readonly bans?: BanList;
+  readonly bans: Pick<BanSet, 'has'>;
   /** Absent at a site with no portal. */
   readonly signIns?: SignIns;
   readonly traffic: Traffic;
@@ -64,7 +64,7 @@ const unmappedInBrowser = ({ dn }: Identity) =>
 export class Gate {
   readonly #bearers = new WeakMap<IncomingMessage, Bearer>();
   readonly #signIns = new WeakMap<IncomingMessage, SignIn>();
-  /** Whom each open connection last served, at a site with a ban list. */
+  /** Whom each open connection last served. */
   readonly #connections = new Map<Socket, Identity>();
 
   constructor(private readonly parts: GateParts) {}
@@ -140,7 +140,7 @@ export class Gate {
 
   /** Cuts their connections, and with those every upload, download and stream, however silent. */
   evictBanned(): void {
-    for (const [socket, identity] of this.#connections) if (this.parts.bans?.has(identity)) socket.destroy();
+    for (const [socket, identity] of this.#connections) if (this.parts.bans.has(identity)) socket.destroy();
   }
 
   #accountOf(identity: Identity, isAdmin: boolean): string | undefined {
@@ -163,10 +163,7 @@ export class Gate {
   }
 
   #unbanned(identity: Identity, socket: Socket): Identity {
-    const { bans } = this.parts;
-    if (!bans) return identity;
-
-    if (bans.has(identity))
+    if (this.parts.bans.has(identity))
       throw forbidden(`"${identity.dn}" is banned at this site; ask its security contact`);
     if (socket.destroyed) return identity;
     if (!this.#connections.has(socket)) socket.once('close', () => this.#connections.delete(socket));

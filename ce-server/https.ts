@@ -1,9 +1,12 @@
-import { createHash, X509Certificate } from 'node:crypto';
+import { createHash, createPrivateKey, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import { createServer, type Server } from 'node:https';
 import { Server as TcpServer } from 'node:net';
+import { createSecureContext } from 'node:tls';
+import { messageOf } from '../base/errors.js';
+import type { Validity } from '../security/certificate.js';
 import { type PeerAuthenticator, TLS_SERVER_OPTIONS } from '../security/tls.js';
 import { type ConnectionLimits, Connections, surplusOf } from './connections.js';
 import { MESSAGE_CLASSES } from './messages.js';
@@ -30,13 +33,35 @@ function keepParsing(socket: object): void {
   if (parser) parser.pause = () => undefined;
 }
 
+const readHostFiles = ({ cert, key }: Pick<Options, 'cert' | 'key'>) => ({
+  cert: readFileSync(cert, 'utf8'),
+  key: readFileSync(key, 'utf8'),
+});
+
+function certificateOf({ cert, key }: { cert: string; key: string }): X509Certificate {
+  const certificate = new X509Certificate(cert);
+  createSecureContext({ cert, key });
+  // OpenSSL takes a key of another kind without a word, and then fails every handshake.
+  if (certificate.checkPrivateKey(createPrivateKey(key))) return certificate;
+  throw new Error("the key is not the certificate's");
+}
+
+/** Throws if a listener could not use them. */
+export const checkHostFiles = (files: Pick<Options, 'cert' | 'key'>): void =>
+  void certificateOf(readHostFiles(files));
+
 /** The HTTPS listener, whose certificate can be replaced while it serves. */
 export class HttpsListener {
   readonly #server: Server;
   readonly #connections: Connections;
-  #loaded = '';
+  #tried = '';
+  #served = '';
   /** What job wrappers pin. */
   publicKeyHash = '';
+  /** Of the certificate that is being served. */
+  validity: Validity = { notBefore: 0, notAfter: 0 };
+  /** Why the files hold another, which is not. */
+  problem?: string;
 
   constructor(
     private readonly options: Options,
@@ -63,13 +88,27 @@ export class HttpsListener {
 
   /** Throws, and keeps the old certificate, if the files are unusable. */
   refresh(): void {
-    const [cert, key] = [readFileSync(this.options.cert, 'utf8'), readFileSync(this.options.key, 'utf8')];
-    if (cert + key === this.#loaded) return;
-    this.#loaded = cert + key;
-    const certificate = new X509Certificate(cert);
+    try {
+      this.#load(readHostFiles(this.options));
+    } catch (error) {
+      this.problem = messageOf(error);
+      throw error;
+    }
+  }
+
+  #load({ cert, key }: { cert: string; key: string }): void {
+    if (cert + key === this.#served) this.problem = undefined;
+    if (cert + key === this.#tried) return;
+    this.#tried = cert + key;
+    const certificate = certificateOf({ cert, key });
     this.#server.setSecureContext({ ...TLS_SERVER_OPTIONS, cert, key });
     const publicKey = certificate.publicKey.export({ type: 'spki', format: 'der' });
     this.publicKeyHash = createHash('sha256').update(publicKey).digest('base64');
+    this.validity = {
+      notBefore: Date.parse(certificate.validFrom),
+      notAfter: Date.parse(certificate.validTo),
+    };
+    [this.#served, this.problem] = [cert + key, undefined];
   }
 
   async listen({ host, port }: { host: string; port: number }, app: RequestListener): Promise<void> {

@@ -56,7 +56,6 @@ export class Publisher {
       // A site BDII keeps a copy for some minutes before it pulls again, and an unchanged entry may be five minutes old.
       validitySeconds: Math.max(900, Math.ceil(3 * ldap.refreshSeconds)),
       glue: ldap.glue,
-      policies: batch.cluster.policies,
       hasHook: lrms.hook !== undefined,
       benchmark: benchmark && { ...benchmark, scoreOf: (node) => scoreOf(benchmark, node) },
     };
@@ -68,7 +67,12 @@ export class Publisher {
     const byToken = this.config.tokens.issuers.map(({ vo }) => vo);
     const access = known.access && { ...known.access, vos: [...new Set([...known.access.vos, ...byToken])] };
     return (this.#tree = buildTree(
-      { ...this.#info, capabilities: adapter.capabilities, features: features.offer() },
+      {
+        ...this.#info,
+        policies: cluster.policies,
+        capabilities: adapter.capabilities,
+        features: features.offer(),
+      },
       { ...cluster.status, ...known, access, flavours: this.#currentFlavours() },
       this.#tree,
     ));

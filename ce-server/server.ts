@@ -1,32 +1,38 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { destination, type Logger, pino } from 'pino';
+import type { Logger } from 'pino';
 import { CremaError, messageOf } from '../base/errors.js';
 import { inTurns } from '../base/turns.js';
 import type { Inventory } from '../blah/inventory.js';
+import type { Entry } from '../infoprovider/glue/entry.js';
 import { LdapServer } from '../infoprovider/ldap/server.js';
-import { GridMapfile } from '../security/grid-mapfile.js';
 import { PeerAuthenticator } from '../security/tls.js';
 import { TrustStore } from '../security/trust-store.js';
-import { PublishSchedule } from './apel/schedule.js';
-import { publishSettingsOf } from './apel/settings.js';
+import { createAdminServices } from './admin-services.js';
+import { Bans } from './admin/bans.js';
+import { HostGate, listenOnHost } from './admin/socket.js';
 import { createApp } from './app.js';
 import { banWatch } from './ban-watch.js';
-import { openBatchSystem } from './batch-system.js';
+import { openBatchSystem, queuePoliciesOf } from './batch-system.js';
 import type { Cluster } from './cluster.js';
 import type { LoadedConfig } from './config/load.js';
 import { Drain } from './drain.js';
-import { siteFeatures } from './features/features.js';
 import { closedFolderOf, makeSandboxDir, makeStateDir } from './folders-setup.js';
-import { createGate } from './gate-setup.js';
+import { Gate } from './gate.js';
+import { gatePartsOf } from './gate-setup.js';
 import { HttpsListener } from './https.js';
+import { Live } from './live.js';
+import { openLog } from './log.js';
 import { boundHeapGrowth, memoryTrimmer } from './memory.js';
+import { BatchMeter } from './metrics/batch-meter.js';
 import { auditor } from './policy/audit.js';
 import { AuditLog } from './policy/audit-log.js';
 import { portalPages } from './portal/pages.js';
-import { accessOf, gridJobsOf, Publisher } from './publisher.js';
+import { SignIns } from './portal/sign-ins.js';
+import { accessOf, gridJobsOf } from './publisher.js';
 import { createServices } from './services.js';
+import { completeSettings, readAccess, renewSettings, type Settings } from './settings.js';
 import { softwareRefresher } from './software/refresher.js';
 import { Database } from './store/database.js';
 import { Store } from './store/store.js';
@@ -34,12 +40,14 @@ import { Ticker } from './ticker.js';
 
 export interface RunningServer {
   readonly url: string;
+  /** Reads the configuration again, and logs what came of it. */
+  readonly reload: () => Promise<void>;
   /** Lets what is under way finish, for `stopSeconds` or until `hurry`. Jobs run on, and the next server takes them up. */
   readonly stop: (hurry?: AbortSignal) => Promise<void>;
 }
 
-interface Serving {
-  readonly url: string;
+interface Serving extends Pick<RunningServer, 'url' | 'reload'> {
+  readonly settings: Live<Settings>;
   /** Takes on no more, and resolves when the rest is done, or on `signal`. */
   readonly drain: (signal: AbortSignal) => Promise<void>;
 }
@@ -52,123 +60,173 @@ const TIDY_MS = 60_000;
 const FIRST_INVENTORY_MS = 3000;
 
 export async function startServer(loaded: LoadedConfig): Promise<RunningServer> {
-  const log = pino(
-    { level: loaded.config.logLevel, base: null },
-    destination({ fd: 2, sync: true }).on('error', () => undefined),
-  );
+  const logging = openLog(loaded.config.logLevel);
   const undo: (() => unknown)[] = [];
   const close = async (): Promise<void> => {
     // Work that is cut short now would only complain of that.
-    log.level = 'silent';
+    logging.log.level = 'silent';
     for (const step of undo.splice(0).reverse()) await step();
   };
-  const { url, drain } = await start(loaded, log, (step) => undo.push(step)).catch(async (error: unknown) => {
-    await close();
-    throw error;
-  });
+  const { url, reload, settings, drain } = await start(loaded, logging, (step) => undo.push(step)).catch(
+    async (error: unknown) => {
+      await close();
+      throw error;
+    },
+  );
+  let isStopping = false;
   const stop = async (hurry?: AbortSignal): Promise<void> => {
+    isStopping = true;
     const patience = new AbortController();
-    const timer = setTimeout(() => patience.abort(), hurry?.aborted ? 0 : loaded.config.stopSeconds * 1000);
+    const timer = setTimeout(
+      () => patience.abort(),
+      hurry?.aborted ? 0 : settings.current.config.stopSeconds * 1000,
+    );
     hurry?.addEventListener('abort', () => patience.abort());
     await drain(patience.signal);
     clearTimeout(timer);
     await close();
   };
-  return { url, stop };
+  return { url, stop, reload: () => (isStopping ? Promise.resolve() : reload()) };
 }
 
 async function start(
-  { config, using }: LoadedConfig,
-  log: Logger,
+  loaded: LoadedConfig,
+  { log, knowJobsOf }: ReturnType<typeof openLog>,
   onStop: (step: () => unknown) => void,
 ): Promise<Serving> {
-  const onProblem = (message: string) => log.warn(message);
+  const onProblem = (message: string, attempt?: string) => log.warn({ attempt }, message);
   const run = (ticker: Ticker) => {
     onStop(() => ticker.stop());
     return ticker.start();
   };
-  const every = (intervalMs: number, task: () => Promise<void> | void) =>
-    run(new Ticker(intervalMs, task, (error) => onProblem(messageOf(error))));
+  const tickerOf = (interval: number | (() => number), task: () => Promise<void> | void) =>
+    new Ticker(interval, task, (error) => onProblem(messageOf(error)));
+  const every = (intervalMs: number, task: () => Promise<void> | void) => run(tickerOf(intervalMs, task));
 
   boundHeapGrowth();
-  const { stateDir, sandboxDir, users } = config;
-  const publishing =
-    config.accounting.publish && (await using('accounting.publish', () => publishSettingsOf(config)));
+  // As it was at the start: only the keys that need a restart may be taken from it later.
+  const { config, using } = loaded;
+  const { stateDir, sandboxDir } = config;
   const trust = await using(
     'trust.certificates',
     () => new TrustStore({ ...config.trust, hostname: config.site.hostname, onProblem }),
   );
-  const mapfile = await using('users.gridMapfile', () => new GridMapfile(users.gridMapfile, onProblem));
-  const peers = new PeerAuthenticator(trust);
-  const { gate, bans, signIns } = await createGate({ config, using }, { peers, mapfile }, onProblem);
-  const https = await using('https', () => new HttpsListener(config.https, peers));
+  const access = await readAccess(loaded, onProblem);
   await using('stateDir', () => makeStateDir(stateDir, sandboxDir));
   const store = new Store(await using('stateDir', () => Database.open(stateDir)));
   onStop(() => store.db.close());
+  knowJobsOf(store);
   await using('stateDir', () => refuseBackup(store));
   await using('sandboxDir', () => makeSandboxDir(sandboxDir));
   const closed = closedFolderOf(sandboxDir);
   if (closed !== undefined && process.getuid?.() === 0)
     onProblem(`${closed} is closed to other accounts, so jobs may not reach ${sandboxDir}`);
 
-  const batch = await using('lrms', () => openBatchSystem(config, onProblem));
+  const meter = new BatchMeter();
+  const batch = await using('lrms', () => openBatchSystem(config, onProblem, meter));
   onStop(() => batch.accounts.close());
   onStop(() => batch.adapter.close?.());
+  const settings = new Live(await completeSettings(loaded, access, batch, onProblem));
   batch.adapter.recover?.();
-  const features = siteFeatures(config, batch);
-  const services = createServices(config, {
-    ...batch,
-    features,
-    store,
-    trust,
-    bans,
-    signIns,
-    hostKey: https,
-    log,
-  });
-  mapfile.leaseFrom(services.pools);
+  const peers = new PeerAuthenticator(trust);
+  const https = await using(
+    'https',
+    () =>
+      new HttpsListener(
+        settings.view((now) => now.config.https),
+        peers,
+      ),
+  );
+  const bans = new Bans(
+    store.db,
+    settings.view(({ banFile }) => ({ banFile })),
+  );
+  const signIns = new SignIns(config.portal);
+  const gateParts = gatePartsOf(settings, { peers, bans, signIns });
+  const gate = new Gate(gateParts);
+  const foundations = { ...batch, store, trust, bans, signIns, hostKey: https, log };
+  const jobServices = createServices(settings, foundations);
+  const auditFolder = join(stateDir, 'audit');
+  const services = {
+    ...jobServices,
+    ...createAdminServices(settings, jobServices, {
+      ...foundations,
+      meter,
+      auditFolder,
+      file: loaded.file,
+      renew: (next, before) => renewSettings(next, before, batch, onProblem),
+    }),
+  };
+  access.mapfile.leaseFrom(services.pools);
 
   const ldap = new LdapServer({ onProblem });
-  const publisher = new Publisher(config, { ...batch, features }, onProblem);
-  await using('cloud.flavours', () => publisher.loadFlavours());
-  let access = accessOf(mapfile, config.trust.vomsdir);
+  const whoMaySubmit = () => accessOf(settings.current.mapfile, config.trust.vomsdir);
+  let submitters = whoMaySubmit();
+  let glue: readonly Entry[] = [];
   const publish = async () => {
     const gridJobs = (await inTurns(gridJobsOf(store.db))).flat();
-    ldap.publish(publisher.tree({ access, gridJobs, isDraining: !services.intake.isOpen }));
+    const tree = settings.current.publisher.tree({
+      access: submitters,
+      gridJobs,
+      isDraining: !services.intake.isOpen,
+    });
+    ldap.publish((glue = tree));
   };
-  const refresh = await inventoryRefresher(batch.cluster, store, publish, log);
+  const inventory = tickerOf(
+    () => settings.current.config.ldap.refreshSeconds * 1000,
+    await inventoryRefresher(batch.cluster, store, publish, log),
+  );
+  const software = settings.view(({ features, config: now }) => ({
+    refresh: now.software && softwareRefresher(features.installed, now.software, publish, onProblem),
+  }));
   const firstReadings = [
-    every(config.ldap.refreshSeconds * 1000, refresh),
+    run(inventory),
     every(WATCH_MS, () => services.space.measure()),
-    ...(config.software
-      ? [every(WATCH_MS, softwareRefresher(features.installed, config.software, publish, onProblem))]
-      : []),
+    every(WATCH_MS, () => software.refresh?.()),
   ];
   await Promise.race([Promise.all(firstReadings), sleep(FIRST_INVENTORY_MS, undefined, { ref: false })]);
   void every(WATCH_MS, () => https.refresh());
   void every(TRIM_MS, memoryTrimmer());
-  for (const watched of [trust, mapfile]) {
+  for (const hasChanged of [() => trust.refresh(), () => settings.current.mapfile.refresh()]) {
     void every(WATCH_MS, () => {
-      if (watched.refresh()) access = accessOf(mapfile, config.trust.vomsdir);
+      if (hasChanged()) submitters = whoMaySubmit();
     });
   }
 
   // Before any job is handed on: the list may have grown while the CE was down.
-  if (bans) await every(WATCH_MS, banWatch({ bans, gate, store, lifecycle: services.lifecycle }));
+  await every(WATCH_MS, banWatch({ bans, gate, store, lifecycle: services.lifecycle }));
 
-  const auditLog = new AuditLog(join(stateDir, 'audit'), config.retention.auditDays, onProblem);
+  const auditLog = new AuditLog(auditFolder, config.retention.auditDays, onProblem);
   void every(TIDY_MS, () => auditLog.tidy());
   onStop(() => auditLog.tidy().catch(() => undefined));
+
+  // What no view reaches.
+  settings.onChange(({ config: now, mapfile, publishing }, before) => {
+    log.level = now.logLevel;
+    auditLog.keepDays = now.retention.auditDays;
+    mapfile.leaseFrom(services.pools);
+    batch.cluster.restrictTo(queuePoliciesOf(now));
+    services.schedule.follow(publishing);
+    if (now.retention.schedule !== before.config.retention.schedule) {
+      void services.retention.stop();
+      services.retention.start();
+    }
+    for (const ticker of [inventory, services.tracker.ticker, services.sealer.ticker]) ticker.hurry();
+    try {
+      https.refresh();
+      submitters = whoMaySubmit();
+    } catch (error) {
+      onProblem(messageOf(error));
+    }
+  });
 
   await services.restored.recover();
   onStop(() => ldap.close());
   await using('ldap.listen', () => ldap.listen(config.ldap.listen.host, config.ldap.listen.port));
   onStop(() => services.usage.stop());
   onStop(() => https.close());
-  const app = createApp(
-    auditor({ services, gate, glue: () => publisher.latest, log }, auditLog),
-    portalPages(config.portal.enabled, log),
-  );
+  const facesBehind = (door: Gate) => auditor({ services, gate: door, glue: () => glue, log }, auditLog);
+  const app = createApp(facesBehind(gate), portalPages(config.portal.enabled, log));
   const requests = new Drain();
   await using('https.listen', () => https.listen(config.https.listen, requests.watching(app)));
 
@@ -182,8 +240,9 @@ async function start(
   void run(services.pools.ticker);
   void every(WATCH_MS, () => services.leases.sweep());
   void every(WATCH_MS, () => services.connections.sweep());
-  const schedule = publishing && new PublishSchedule(publishing, log);
-  onStop(() => schedule?.stop());
+  services.schedule.follow(settings.current.publishing);
+  onStop(() => services.schedule.stop());
+  onStop(await using('stateDir', () => listenOnHost(stateDir, facesBehind(new HostGate(gateParts))('host'))));
   log.info(
     { url: services.addresses.url, ldap: config.ldap.listen, batchSystem: config.lrms.type },
     'serving',
@@ -194,13 +253,15 @@ async function start(
     const timeIsUp = once(signal, 'abort').then(() => false);
     const submits = Promise.race([services.submitter.stop().then(() => true), timeIsUp]);
     const answers = requests.finish(https.stopListening(), signal);
-    log.info({ requests: requests.underWay, seconds: config.stopSeconds }, 'stopping');
+    log.info({ requests: requests.underWay, seconds: settings.current.config.stopSeconds }, 'stopping');
     const [areRecorded] = await Promise.all([submits, answers, ldap.close()]);
     if (requests.underWay > 0) log.warn({ requests: requests.underWay }, 'requests were cut short');
     if (!areRecorded) log.warn('submits were still under way; the next server looks for their jobs');
     log.info('stopped');
   };
-  return { url: services.addresses.url, drain };
+  // A refusal is in the log already.
+  const reload = async () => void (await services.reloader.run().catch(() => undefined));
+  return { url: services.addresses.url, settings, reload, drain };
 }
 
 /** Served as it is, it would run jobs again. */

@@ -1,14 +1,14 @@
 import type { Logger } from 'pino';
 import { MiB } from '../base/units.js';
-import type { BanList } from '../security/ban-list.js';
 import { Gridmapdir } from '../security/gridmapdir.js';
 import type { TrustStore } from '../security/trust-store.js';
 import { Addresses } from './addresses.js';
+import type { AdminServices } from './admin-services.js';
+import type { Bans } from './admin/bans.js';
 import type { BatchSystem } from './batch-system.js';
 import type { Config } from './config/schema.js';
 import { DelegationService } from './delegation-service.js';
 import { DiskSpace } from './disk-space.js';
-import type { Feature } from './features/feature.js';
 import { blahLogger } from './jobs/blah-log.js';
 import { ConnectService } from './jobs/connect-service.js';
 import { EpilogLogs } from './jobs/epilog-logs.js';
@@ -27,111 +27,141 @@ import { SessionService } from './jobs/session-service.js';
 import { Submitter } from './jobs/submitter.js';
 import { Tracker } from './jobs/tracker.js';
 import { WrapperService } from './jobs/wrapper-service.js';
+import type { Live } from './live.js';
 import { Intake } from './policy/intake.js';
 import { Limits } from './policy/limits.js';
 import { PoolAccounts } from './pool-accounts.js';
 import type { SignIns } from './portal/sign-ins.js';
+import type { Settings } from './settings.js';
 import { StoredOutbox } from './store/outbox.js';
 import type { Store } from './store/store.js';
 import { UsageService } from './usage-service.js';
 import { Conductor } from './workflows/conductor.js';
 import { WorkflowService } from './workflows/service.js';
 
-interface Foundations extends BatchSystem {
+interface Foundations extends Omit<BatchSystem, 'siteControl'> {
   readonly store: Store;
   readonly trust: TrustStore;
-  readonly features: Feature;
-  readonly bans?: BanList;
+  readonly bans: Bans;
   readonly signIns: SignIns;
   readonly hostKey: { readonly publicKeyHash: string };
   readonly log: Logger;
 }
 
-export type Services = ReturnType<typeof createServices>;
+export type JobServices = ReturnType<typeof createServices>;
+export type Services = JobServices & AdminServices;
 
-/** Wires the parts that handle jobs. Nothing runs until it is started. */
-export function createServices(config: Config, foundations: Foundations) {
-  const { site, lrms, sandbox, accounting } = config;
-  const { store, trust, accounts, catalogue, cluster, log } = foundations;
-  const addresses = new Addresses(site.hostname, config.https.listen.port, lrms.type);
-  const parts = {
-    ...foundations,
-    addresses,
-    lifecycle: new Lifecycle(
-      store,
-      { ...accounting, site: site.name, addresses, catalogue, cluster },
-      log,
-      accounting.blahLog === undefined
-        ? undefined
-        : blahLogger(accounting.blahLog, { ...foundations, addresses }),
-    ),
-    folders: new Folders(accounts, config.sandboxDir, store.meta('folderSalt')),
-    delegations: new DelegationService(store, trust, foundations.bans),
-    intake: new Intake(store),
-    limits: new Limits(store.db, config.limits),
-    space: new DiskSpace(config, sandbox.reserveMiB * MiB),
+/** What the parts take from the settings, and read at each use. */
+function optionsOf({ config, features, siteControl }: Settings) {
+  const { site, lrms, sandbox, accounting, gridftp } = config;
+  const deadlineMs = accounting.sealDeadlineSeconds * 1000;
+  return {
+    features,
+    siteControl,
+    gridftp,
     quotaBytes: sandbox.quotaMiB * MiB,
     nodes: lrms,
     software: site.software,
     runtimeEnvironments: site.runtimeEnvironments,
     caFolder: config.trust.certificates,
     pollMs: lrms.pollSeconds * 1000,
-  };
-  const deadlineMs = accounting.sealDeadlineSeconds * 1000;
-  const launches = new Launches(parts);
-  const restored = new RestoredJobs(parts);
-  const submitter = new Submitter({
-    ...parts,
-    restored,
-    launches,
     commandTimeoutMs: lrms.commandTimeoutSeconds * 1000,
     settleMs: lrms.settleSeconds * 1000,
-  });
+    lostAfterMs: lrms.lostAfterSeconds * 1000,
+    deadlineMs,
+    patienceMs: deadlineMs,
+  };
+}
+
+/** Wires the parts that handle jobs. Nothing runs until it is started. */
+export function createServices(settings: Live<Settings>, foundations: Foundations) {
+  const { store, trust, accounts, catalogue, cluster, log } = foundations;
+  // Only the keys that need a restart may be taken from this one.
+  const { config: first } = settings.current;
+  const { stateDir, sandboxDir, accounting } = first;
+  const section = <Section extends object>(pick: (config: Config) => Section) =>
+    settings.view(({ config }) => pick(config));
+
+  const addresses = new Addresses(first.site.hostname, first.https.listen.port, first.lrms.type);
+  const shared = {
+    ...foundations,
+    addresses,
+    lifecycle: new Lifecycle(
+      store,
+      section((config) => ({ ...config.accounting, site: config.site.name, addresses, catalogue, cluster })),
+      log,
+      accounting.blahLog === undefined
+        ? undefined
+        : blahLogger(accounting.blahLog, { ...foundations, addresses }),
+    ),
+    folders: new Folders(accounts, sandboxDir, store.meta('folderSalt')),
+    delegations: new DelegationService(store, trust, foundations.bans),
+    intake: new Intake(store),
+    limits: new Limits(
+      store.db,
+      section(({ limits }) => limits),
+    ),
+    space: new DiskSpace(
+      section(({ sandbox }) => ({ stateDir, sandboxDir, reserveBytes: sandbox.reserveMiB * MiB })),
+    ),
+  };
+  /** Follows reloads. A copy of it, as by `...`, does not. */
+  const partsWith = <More extends object>(more: More) =>
+    settings.view((now) => ({ ...shared, ...optionsOf(now), ...more }));
+  const parts = partsWith({});
+
+  const launches = new Launches(parts);
+  const restored = new RestoredJobs(parts);
+  const submitter = new Submitter(partsWith({ restored, launches }));
   const epilogLogs =
     accounting.epilogDir === undefined ? undefined : new EpilogLogs(accounting.epilogDir, log);
-  const sealer = new Sealer({ ...parts, deadlineMs, epilogLogs });
-  const tracker = new Tracker({
-    ...parts,
-    restored,
-    submitter,
-    sealer,
-    lostAfterMs: lrms.lostAfterSeconds * 1000,
-    patienceMs: deadlineMs,
-  });
-  const sandboxes = new SandboxService({ ...parts, gridftp: config.gridftp });
-  const retention = new Retention(parts, config.retention, accounting.publish && new StoredOutbox(store.db));
-  const workflows = new WorkflowService({ ...parts, retention }, config.workflows);
-  const jobs = new JobService({ ...parts, submitter, tracker, sandboxes, retention, workflows });
-  const { delegations, space } = parts;
+  const sealer = new Sealer(partsWith({ epilogLogs }));
+  const tracker = new Tracker(partsWith({ restored, submitter, sealer }));
+  const sandboxes = new SandboxService(parts);
+  const outbox = new StoredOutbox(store.db);
+  const retention = new Retention(
+    parts,
+    section((config) => config.retention),
+    {
+      lastSettledSeq: () => (settings.current.publishing ? outbox.lastSettledSeq() : Number.MAX_SAFE_INTEGER),
+    },
+  );
+  const workflowSettings = section((config) => config.workflows);
+  const workflows = new WorkflowService(partsWith({ retention }), workflowSettings);
+  const jobs = new JobService(partsWith({ submitter, tracker, sandboxes, retention, workflows }));
+  const { delegations, space, intake, lifecycle, folders } = shared;
   return {
     jobs,
     workflows,
-    conductor: new Conductor({ ...parts, submitter, tracker, retention }, config.workflows),
+    conductor: new Conductor(partsWith({ submitter, tracker, retention }), workflowSettings),
     sandboxes,
-    wrappers: new WrapperService({ ...parts, launches, tracker }),
-    connections: new ConnectService({ ...parts, launches }, config.services),
+    wrappers: new WrapperService(partsWith({ launches, tracker })),
+    connections: new ConnectService(
+      partsWith({ launches }),
+      section(({ services }) => ({ services })),
+    ),
     leases: new LeaseService(parts),
-    sessions: new SessionService({ ...parts, jobs, submitter, sandboxes }),
+    sessions: new SessionService(partsWith({ jobs, submitter, sandboxes })),
     events: new EventService(store),
-    usage: new UsageService(store, config.stateDir),
+    usage: new UsageService(store, stateDir),
     signIns: foundations.signIns,
     delegations,
     retention,
-    intake: parts.intake,
+    intake,
     cluster,
     addresses,
+    launches,
     submitter,
     restored,
     renewer: new Renewer(parts),
     pools: new PoolAccounts({
-      ...parts,
-      gridmapdir: new Gridmapdir(config.users.gridmapdir, store.meta('instance')),
-      clear: (account) =>
-        accounts.call(account, 'removeFolder', { folder: parts.folders.of({ account, id: '' }) }),
+      ...shared,
+      gridmapdir: new Gridmapdir(first.users.gridmapdir, store.meta('instance')),
+      clear: (account) => accounts.call(account, 'removeFolder', { folder: folders.of({ account, id: '' }) }),
     }),
     tracker,
     sealer,
     space,
-    lifecycle: parts.lifecycle,
+    lifecycle,
   };
 }

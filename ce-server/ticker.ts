@@ -1,5 +1,9 @@
+import { messageOf } from '../base/errors.js';
+
 /** Repeats a task, never two runs at once. */
 export class Ticker {
+  /** Why the latest run failed, if it did. */
+  problem?: string;
   #timer?: NodeJS.Timeout;
   #dueAt = Infinity;
   #restUntil = 0;
@@ -8,7 +12,8 @@ export class Ticker {
   #state: 'stopped' | 'waiting' | 'running' = 'stopped';
 
   constructor(
-    private readonly intervalMs: number,
+    /** In milliseconds. A function is asked after each run. */
+    private readonly interval: number | (() => number),
     private readonly task: () => Promise<void> | void,
     private readonly onError: (error: unknown) => void,
   ) {}
@@ -35,14 +40,17 @@ export class Ticker {
     this.#wantedAt = Infinity;
     try {
       await this.task();
+      this.problem = undefined;
     } catch (error) {
+      this.problem = messageOf(error);
       if (!this.#isStopped()) this.onError(error);
     }
     if (this.#isStopped()) return;
     const now = Date.now();
-    this.#restUntil = now + Math.min(Math.max(250, 4 * (now - startedAt)), this.intervalMs);
+    const intervalMs = typeof this.interval === 'number' ? this.interval : this.interval();
+    this.#restUntil = now + Math.min(Math.max(250, 4 * (now - startedAt)), intervalMs);
     this.#dueAt = Infinity;
-    this.#schedule(Math.max(this.#restUntil, Math.min(this.#wantedAt, now + this.intervalMs)));
+    this.#schedule(Math.max(this.#restUntil, Math.min(this.#wantedAt, now + intervalMs)));
     this.#state = 'waiting';
   }
 

@@ -3,6 +3,7 @@
 import { Command, CommanderError } from 'commander';
 import { codeOf } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
+import { admin } from './commands/admin.js';
 import { backup } from './commands/backup.js';
 import { complete, completion } from './commands/completion.js';
 import { connect } from './commands/connect.js';
@@ -18,6 +19,7 @@ import { list } from './commands/list.js';
 import { logs } from './commands/logs.js';
 import { output } from './commands/output.js';
 import { portal } from './commands/portal.js';
+import { probe } from './commands/probe.js';
 import { proxy } from './commands/proxy.js';
 import { purge } from './commands/purge.js';
 import { restore } from './commands/restore.js';
@@ -49,7 +51,7 @@ const GROUPS = {
     purge,
   ],
   'Files and credentials:': [jdl, proxy, delegate],
-  'Sites:': [demo, init, doctor, serve, backup, restore, info, usage],
+  'Sites:': [demo, init, doctor, serve, admin, probe, backup, restore, info, usage],
 };
 
 const WRONG_USAGE = 2;
@@ -86,6 +88,6 @@ try {
   await program.parseAsync();
   clearProgress();
 } catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : WRONG_USAGE;
+  if (error instanceof CommanderError) process.exitCode ??= error.exitCode === 0 ? 0 : WRONG_USAGE;
   else reportFailure(error);
 }

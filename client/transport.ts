@@ -190,7 +190,7 @@ export class Transport {
   }
 }
 
-async function refusalOf(response: IncomingMessage, url: string): Promise<CremaError> {
+export async function refusalOf(response: IncomingMessage, url: string): Promise<CremaError> {
   const { statusCode = 0, statusMessage = '', headers } = response;
   const { code, message } = failureIn(await text(response)) ?? {
     code: FOR_NOW[statusCode] ?? 'internal',

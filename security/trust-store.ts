@@ -59,6 +59,10 @@ export class TrustStore {
     }
   }
 
+  get all(): readonly Authority[] {
+    return this.authorities;
+  }
+
   /** There are several while a CA changes its key or renews its certificate. */
   authoritiesNamed(name: Dn): Authority[] {
     return this.authorities.filter(({ certificate }) => certificate.subject.key === name.key);

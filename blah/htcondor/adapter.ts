@@ -92,7 +92,7 @@ export class HtcondorAdapter implements Adapter {
     for (const warning of completed.stderr.match(/^WARNING: .*/gm) ?? []) {
       if (this.#warnings.has(warning) || this.#warnings.size >= MAX_LISTED) continue;
       this.#warnings.add(warning);
-      onProblem(`condor_submit: ${warning}`);
+      onProblem(`condor_submit: ${warning}`, launch.tag);
     }
     return batchId;
   }

@@ -57,12 +57,16 @@ export class KubernetesAdapter implements Adapter {
     private readonly options: Options,
     private readonly context: AdapterContext,
   ) {
-    additionsOf(options.directives, 'invalid-config');
+    this.checkDirectives(options.directives);
     this.capabilities = capabilitiesOf(options);
     this.#connection = new Connection(options.kubeconfig, options.commandTimeoutSeconds * 1000);
     this.#api = new Api(this.#connection, options.namespace);
     this.#identities = new Identities(context.runner);
     this.#surveyor = new Surveyor(this.#api, options, context);
+  }
+
+  checkDirectives(directives: readonly string[]): void {
+    additionsOf(directives, 'invalid-config');
   }
 
   script(launch: Launch): string {
@@ -237,7 +241,7 @@ export class KubernetesAdapter implements Adapter {
           await this.#api.patchJob(name, patch).catch(unless(404));
           unwritten.delete(name);
         } catch (error) {
-          this.context.onProblem(`Job ${name} could not be updated: ${messageOf(error)}`);
+          this.context.onProblem(`Job ${name} could not be updated: ${messageOf(error)}`, name);
           return;
         }
       }

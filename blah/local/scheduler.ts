@@ -25,7 +25,7 @@ export class Scheduler {
     private readonly queue: LocalQueue,
     private readonly sessions: Sessions,
     private machine: Machine,
-    private readonly onProblem: (message: string) => void,
+    private readonly onProblem: (message: string, tag?: string) => void,
   ) {}
 
   /** The machine may have shrunk since the waiting jobs were submitted, and they would block the queue for ever. */
@@ -52,7 +52,8 @@ export class Scheduler {
       this.#inHand.add(job.id);
       this.#tend(job)
         .catch(
-          (error: unknown) => this.#isStopped || this.onProblem(`local job ${job.id}: ${messageOf(error)}`),
+          (error: unknown) =>
+            this.#isStopped || this.onProblem(`local job ${job.id}: ${messageOf(error)}`, job.tag),
         )
         .finally(() => this.#inHand.delete(job.id));
     }

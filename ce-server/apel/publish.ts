@@ -60,7 +60,9 @@ export async function publishUsage(
         : []),
       ...(isInVain ? [NONE_TO_REPUBLISH] : []),
     ];
-    return { ...outcome, warnings: [...notes, ...outcome.warnings] };
+    const whole = { ...outcome, warnings: [...notes, ...outcome.warnings] };
+    await outbox.noteRun({ ...whole, at: Date.now() });
+    return whole;
   } finally {
     db.close();
     lock?.close();

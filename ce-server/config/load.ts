@@ -15,6 +15,7 @@ type KeyPath = readonly PropertyKey[];
 
 /** A configuration, and a way to blame one of its keys for what goes wrong when it is used. */
 export interface LoadedConfig<Settings = Config> {
+  readonly file: string;
   readonly config: Settings;
   /** Runs `action`, and turns its failure into one that names the key and its line. */
   readonly using: <T>(key: string, action: () => T | Promise<T>) => Promise<T>;
@@ -22,7 +23,7 @@ export interface LoadedConfig<Settings = Config> {
 
 export function loadConfig(file: string): LoadedConfig {
   const { config, using } = loadSettings(file, configSchema);
-  return { config: withAbsolutePaths(config, dirname(resolve(file))), using };
+  return { file, config: withAbsolutePaths(config, dirname(resolve(file))), using };
 }
 
 /** Any YAML file of settings. Its paths stay as they are written. */
@@ -51,6 +52,7 @@ export function loadSettings<Settings>(file: string, schema: z.ZodType<Settings>
   }
 
   return {
+    file,
     config: parsed.data,
     async using(key, action) {
       try {

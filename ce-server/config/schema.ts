@@ -12,6 +12,7 @@ import { runtimeEnvironmentsSchema } from './runtime-environments.js';
 import { benchmarkSchema } from './benchmark.js';
 import { containersSchema } from './containers.js';
 import { softwareSchema } from './software.js';
+import { metricsSchema } from './metrics.js';
 import { mpiSchema } from './mpi.js';
 import { workflowsSchema } from './workflows.js';
 import { servicesSchema } from './services.js';
@@ -231,6 +232,7 @@ export const configSchema = z.strictObject({
       publish: publishSchema.optional(),
     })
     .prefault({}),
+  metrics: metricsSchema,
   stopSeconds: seconds
     .default(30)
     .describe('How long a [stop](operation.md#stop-and-restart) waits for requests and submits under way'),

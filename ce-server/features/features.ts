@@ -21,8 +21,8 @@ export interface SiteFeatures extends Feature {
 export function siteFeatures(
   config: Config,
   { adapter: { capabilities }, runner }: BatchSystem,
+  installed = new InstalledSoftware(config.software, runner),
 ): SiteFeatures {
-  const installed = new InstalledSoftware(config.software, runner);
   const features = [
     containerFeature(config.containers, capabilities),
     softwareFeature(config, capabilities, installed),

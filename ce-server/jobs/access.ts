@@ -12,6 +12,12 @@ export function requireRight({ identity, isReadOnly }: Caller, ...anyOf: [Right,
   throw new CremaError('forbidden', `this needs a token with the scope ${scopes}; get one that has it`);
 }
 
+/** @param action Completes "only administrators may". */
+export function requireAdmin(caller: Caller, right: Right, action: string): void {
+  requireRight(caller, right);
+  if (!caller.isAdmin) throw new CremaError('forbidden', `only this site's users.admins may ${action}`);
+}
+
 /** The one way from an id to a job. Another's job looks like none, so that ids cannot be probed. */
 export function visibleJob(store: Store, caller: Caller, id: string, right: Right = 'read'): Job {
   requireRight(caller, right);

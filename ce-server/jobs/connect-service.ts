@@ -48,7 +48,7 @@ export class ConnectService {
 
   constructor(
     private readonly parts: ConnectParts,
-    private readonly options: ServiceOptions | undefined,
+    private readonly site: { readonly services?: ServiceOptions },
   ) {}
 
   /** For the wrapper, which may ask again. `busy` are the ports that it finds in use on its node. */
@@ -103,7 +103,7 @@ export class ConnectService {
       }
       for (const socket of session.sockets.keys()) noteTraffic(session, socket);
       if (job.state !== 'REALLY-RUNNING') session.usedAt = Date.now();
-      const { idleSeconds = Infinity } = this.options ?? {};
+      const { idleSeconds = Infinity } = this.site.services ?? {};
       if (Date.now() - session.usedAt > idleSeconds * 1000)
         await lifecycle.requestCancel(job, `cancelled because the service was idle for ${idleSeconds} s`);
     });
@@ -158,7 +158,7 @@ export class ConnectService {
   #optionsFor(job: Job): ServiceOptions {
     if (!this.parts.store.jobs.description(job).spec.isService)
       throw new CremaError('conflict', `job ${job.id} is not a service; submit one with Service = true;`);
-    if (this.options) return this.options;
+    if (this.site.services) return this.site.services;
     throw new CremaError('conflict', 'Service is no longer enabled at this site');
   }
 

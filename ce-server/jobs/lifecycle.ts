@@ -38,7 +38,7 @@ export class Lifecycle {
   constructor(
     private readonly store: Store,
     usage: UsageContext,
-    log: Logger,
+    private readonly log: Logger,
     /** Called once an attempt's batch id is on disk. */
     private readonly onSubmitted?: (job: Job, batchId: string) => void,
   ) {
@@ -59,8 +59,7 @@ export class Lifecycle {
       if (earlier) return earlier;
       check?.();
       const job = this.store.jobs.insert(fields, description, start ? 'PENDING' : 'REGISTERED');
-      this.store.events.append(job, 'REGISTERED');
-      if (start) this.store.events.append(job);
+      this.#steps.begin(job);
       return job;
     });
   }
@@ -85,7 +84,9 @@ export class Lifecycle {
         live.state === 'REGISTERED'
           ? this.#steps.move(live, { state: 'CANCELLED', reason: 'purged before it was started' })
           : live;
-      return isFinal(job.state) ? this.store.jobs.update(job, { purged: true, idempotencyKey: null }) : job;
+      if (!isFinal(job.state)) return job;
+      if (!job.purged) this.log.info({ job: job.id }, 'job purged');
+      return this.store.jobs.update(job, { purged: true, idempotencyKey: null });
     });
   }
 

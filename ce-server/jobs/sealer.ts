@@ -37,7 +37,11 @@ export class Sealer {
   readonly #warn = (error: unknown) => this.parts.log.warn({ reason: messageOf(error) }, 'sealing failed');
 
   constructor(private readonly parts: SealerParts) {
-    this.ticker = new Ticker(parts.pollMs, () => this.#sealAll(), this.#warn);
+    this.ticker = new Ticker(
+      () => parts.pollMs,
+      () => this.#sealAll(),
+      this.#warn,
+    );
   }
 
   async #sealAll(): Promise<void> {

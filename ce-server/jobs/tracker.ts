@@ -71,7 +71,7 @@ export class Tracker {
 
   constructor(private readonly parts: TrackerParts) {
     this.ticker = new Ticker(
-      parts.pollMs,
+      () => parts.pollMs,
       () => this.#poll(),
       (error) => parts.log.warn({ reason: messageOf(error) }, 'poll failed'),
     );

@@ -19,13 +19,25 @@ export class Transitions {
     private readonly log: Logger,
   ) {}
 
+  /** For a job that has just been stored. */
+  begin(job: Job): void {
+    const { id, dn, vo, account, queue, state } = job;
+    this.store.events.append(job, 'REGISTERED');
+    if (state !== 'REGISTERED') this.store.events.append(job);
+    const parent = this.store.jobs.parentOf(job)?.id;
+    this.log.info({ job: id, state, dn, vo: vo ?? undefined, account, queue, parent }, 'job accepted');
+  }
+
   adopt(attempt: Attempt, job: Job, batchId: string): [Attempt, Job] {
     const adopted = this.store.attempts.save({
       ...attempt,
       phase: 'submitted',
       batchId: attempt.batchId ?? batchId,
     });
-    return [adopted, job.state === 'PENDING' ? this.move(job, { state: 'IDLE' }) : job];
+    if (attempt.phase === 'submitting')
+      this.log.info({ job: job.id, attempt: attempt.tag, batchId: adopted.batchId }, 'job submitted');
+    const known = { ...job, batchId: adopted.batchId ?? null };
+    return [adopted, job.state === 'PENDING' ? this.move(known, { state: 'IDLE' }) : job];
   }
 
   cancel(job: Job, cancelCause: string | null): Job {
@@ -83,8 +95,13 @@ export class Transitions {
   record(before: Job, changes: Partial<Job>): Job {
     const job = this.store.jobs.update(before, changes);
     this.store.events.append(job);
-    const { id, state, reason, exitCode } = job;
-    this.log[isFinal(state) ? 'info' : 'debug']({ job: id, state, reason, exitCode }, 'job changed');
+    const { id, state, reason, exitCode, batchId } = job;
+    const news = {
+      batchId: batchId ?? undefined,
+      reason: reason ?? undefined,
+      exitCode: exitCode ?? undefined,
+    };
+    this.log.info({ job: id, state, ...news }, 'job changed');
     if (job.kind) this.events.emit('workflow', job.seq);
     else if (job.parent !== null && state !== before.state) this.#nodeMoved(job, job.parent, before.state);
     return job;

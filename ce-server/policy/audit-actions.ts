@@ -95,5 +95,20 @@ export const ACTIONS: Table = {
     closeAll: { done: (count) => ({ count }) },
   },
   usage: { report: {}, records: {} },
+  bans: {
+    list: quiet,
+    add: {
+      asked: (name, reason) => ({ name, note: reason }),
+      done: ({ id, name }) => ({ ban: id ?? undefined, name }),
+    },
+    remove: { asked: (ban) => ({ ban }), done: ({ id, name }) => ({ ban: id ?? undefined, name }) },
+  },
+  health: { details: quiet },
+  outbox: {
+    status: quiet,
+    send: { done: ({ records, failures }) => ({ records, failures: failures.length }) },
+  },
+  stories: { tell: { ...onJob, ...quiet } },
+  reloader: { reload: { done: ({ applied }) => ({ keys: applied.join(' ') }) } },
   intake: { set: { asked: (enabled) => ({ enabled }) } },
 };

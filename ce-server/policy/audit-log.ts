@@ -15,6 +15,7 @@ interface AuditEntry {
 }
 
 const DAY_MS = 86_400_000;
+export const AUDIT_FILE = /^\d{4}-\d\d-\d\d\.jsonl$/;
 const MAX_TEXT_LENGTH = 1024;
 /** Between two calls of `tidy`. Anybody can be refused, so refusals must not be a way to fill the disk. */
 const MAX_REFUSALS_EACH = 100;
@@ -32,7 +33,7 @@ export class AuditLog {
 
   constructor(
     private readonly folder: string,
-    private readonly keepDays: number,
+    public keepDays: number,
     private readonly onProblem: (message: string) => void,
   ) {}
 
@@ -50,8 +51,7 @@ export class AuditLog {
     this.#refusals.clear();
     const oldest = fileOf(Date.now() - this.keepDays * DAY_MS);
     for (const name of existsSync(this.folder) ? await readdir(this.folder) : []) {
-      if (/^\d{4}-\d\d-\d\d\.jsonl$/.test(name) && name < oldest)
-        await rm(join(this.folder, name), { force: true });
+      if (AUDIT_FILE.test(name) && name < oldest) await rm(join(this.folder, name), { force: true });
     }
   }
 

@@ -26,7 +26,7 @@ interface AnyAction {
 type AnyActions = Readonly<Record<string, AnyAction | undefined>>;
 
 interface Origin {
-  readonly face: 'rest' | 'cream' | 'arc';
+  readonly face: 'rest' | 'cream' | 'arc' | 'host';
   readonly from?: string;
 }
 

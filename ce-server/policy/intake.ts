@@ -1,6 +1,6 @@
 import { CremaError } from '../../base/errors.js';
 import type { Caller } from '../gate.js';
-import { requireRight } from '../jobs/access.js';
+import { requireAdmin } from '../jobs/access.js';
 import type { Store } from '../store/store.js';
 
 /** Whether the CE takes new jobs. Those that it has are not affected, and a restart changes nothing. */
@@ -16,9 +16,7 @@ export class Intake {
   }
 
   async set(caller: Caller, isOpen: boolean): Promise<void> {
-    requireRight(caller, 'modify');
-    if (!caller.isAdmin)
-      throw new CremaError('forbidden', "only this site's users.admins may enable or disable submission");
+    requireAdmin(caller, 'modify', 'enable or disable submission');
     await this.store.db.write(() => this.store.setMeta('intake', isOpen ? 'open' : 'closed'));
     this.#isOpen = isOpen;
   }

@@ -15,14 +15,13 @@ const REMEDY = 'submit it again when some have ended, or cancel some';
 
 /** How much may be live at once, for one user and for the whole CE. */
 export class Limits {
-  readonly #exceptions: ReadonlyMap<string, Partial<Load>>;
+  /** A reload brings another list. */
+  readonly #byDn = new WeakMap<LimitSettings['exceptions'], ReadonlyMap<string, Partial<Load>>>();
 
   constructor(
     private readonly db: Database,
     private readonly settings: LimitSettings,
-  ) {
-    this.#exceptions = new Map(settings.exceptions.map((exception) => [exception.dn, exception]));
-  }
+  ) {}
 
   /** Throws unless there is room for one more job with this many GPUs. Exact within the write that adds the job. */
   require({ owner, dn }: User, gpus: number): void {
@@ -95,7 +94,10 @@ export class Limits {
   }
 
   #of(dn: string): Load {
-    const [own, { perUser }] = [this.#exceptions.get(dn), this.settings];
+    const { exceptions, perUser } = this.settings;
+    if (!this.#byDn.has(exceptions))
+      this.#byDn.set(exceptions, new Map(exceptions.map((each) => [each.dn, each])));
+    const own = this.#byDn.get(exceptions)?.get(dn);
     return { jobs: own?.jobs ?? perUser.jobs ?? Infinity, gpus: own?.gpus ?? perUser.gpus ?? Infinity };
   }
 }

@@ -71,7 +71,7 @@ const attempt = z.object({
   number: z.int(),
   tag: z.string().describe('Its name in the batch system, and the id of its usage record'),
   batchId: z.string().nullable(),
-  submittedAt: time,
+  submittedAt: time.nullable().describe('Null once the job is purged'),
   startedAt: time.nullable(),
   endedAt: time.nullable(),
   nodes: z.array(z.string()).readonly(),

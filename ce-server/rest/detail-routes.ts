@@ -1,8 +1,30 @@
 import { VERSION } from '../../base/package.js';
 import { commandsOf } from '../jobs/commands.js';
-import { jobDetails, serviceInfo } from './detail-schemas.js';
-import { API, route } from './route.js';
+import { type JobDetails, jobDetails, serviceInfo } from './detail-schemas.js';
+import { API, type Call, route } from './route.js';
 import { eventView, iso, statusView } from './views.js';
+
+export function detailsView(call: Call): JobDetails {
+  const { jobs, sandboxes, events, delegations, leases, caller, id } = call;
+  const { job, description, node = null, folder = null } = jobs.details(caller(), id);
+  const { jdl, spec, delegationId = null } = description;
+  const delegation = delegationId === null ? undefined : delegations.find(job.owner, delegationId);
+  const [history, lease] = [events.history(caller(), id), leases.of(job)];
+  return {
+    ...statusView(call, job),
+    jdl,
+    gridJobId: spec.gridJobId ?? null,
+    delegationId,
+    proxyExpiresAt: delegation ? iso(delegation.expiresAt) : null,
+    account: job.account,
+    node,
+    folder,
+    lease: lease ? { id: lease.id, expiresAt: iso(lease.expiresAt) } : null,
+    sandboxes: sandboxes.urisOf(job),
+    events: history.map(eventView),
+    commands: commandsOf(job, history).map(({ name, at }) => ({ name, at: iso(at) })),
+  };
+}
 
 export const detailRoutes = [
   route({
@@ -10,27 +32,7 @@ export const detailRoutes = [
     path: `${API}/jobs/:id/details`,
     summary: "A job's status, with its description, delegation, sandbox URIs and events",
     result: jobDetails,
-    handle(call) {
-      const { jobs, sandboxes, events, delegations, leases, caller, id } = call;
-      const { job, description, node = null, folder = null } = jobs.details(caller(), id);
-      const { jdl, spec, delegationId = null } = description;
-      const delegation = delegationId === null ? undefined : delegations.find(job.owner, delegationId);
-      const [history, lease] = [events.history(caller(), id), leases.of(job)];
-      return {
-        ...statusView(call, job),
-        jdl,
-        gridJobId: spec.gridJobId ?? null,
-        delegationId,
-        proxyExpiresAt: delegation ? iso(delegation.expiresAt) : null,
-        account: job.account,
-        node,
-        folder,
-        lease: lease ? { id: lease.id, expiresAt: iso(lease.expiresAt) } : null,
-        sandboxes: sandboxes.urisOf(job),
-        events: history.map(eventView),
-        commands: commandsOf(job, history).map(({ name, at }) => ({ name, at: iso(at) })),
-      };
-    },
+    handle: detailsView,
   }),
   route({
     method: 'get',

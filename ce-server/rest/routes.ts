@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { VERSION } from '../../base/package.js';
+import { adminRoutes, monitoringRoutes } from './admin-routes.js';
 import { connectRoutes } from './connect-routes.js';
 import { detailRoutes } from './detail-routes.js';
 import { fileRoutes } from './file-routes.js';
@@ -60,15 +60,6 @@ const serviceRoutes = [
     result: z.looseObject({}),
     handle: ({ addresses }) => openApiDocument(ROUTES, addresses.url),
   }),
-  route({
-    method: 'get',
-    path: '/health',
-    summary: 'Whether the CE is serving',
-    access: 'public',
-    result: schemas.health,
-    handle: ({ cluster }) =>
-      ({ status: cluster.status.problem === undefined ? 'ok' : 'degraded', version: VERSION }) as const,
-  }),
 ];
 
 export const ROUTES: readonly Route[] = [
@@ -81,6 +72,8 @@ export const ROUTES: readonly Route[] = [
   ...usageRoutes,
   ...policyRoutes,
   ...signInRoutes,
+  ...adminRoutes,
   ...serviceRoutes,
+  ...monitoringRoutes,
   ...wrapperRoutes,
 ];

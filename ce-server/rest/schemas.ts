@@ -173,18 +173,20 @@ export const delegation = z.object({
   expiresAt: time,
 });
 
-export const health = z.object({
-  status: z
-    .enum(['ok', 'degraded'])
-    .describe('`degraded` while the batch system cannot be read; jobs are still accepted'),
-  version: z.string(),
-});
-
 export type { UsageRecord } from '../../accounting/record.js';
 export type { ReportQuery } from '../../accounting/report-terms.js';
 export type { Report } from '../../accounting/report.js';
 export type { Reach } from '../jobs/connect-service.js';
 export type { RecordPage } from '../usage-service.js';
+export type {
+  Ban,
+  Health,
+  HealthDetails,
+  JobStory,
+  OutboxStatus,
+  PublishRun,
+  Reload,
+} from './admin-schemas.js';
 export type { JobDetails, ServiceInfo } from './detail-schemas.js';
 export type { Diagnostic, Draft, Example, Verdict } from './draft-schemas.js';
 export type { PortalLink, SignIn, Whoami } from './sign-in-schemas.js';

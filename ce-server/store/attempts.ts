@@ -113,6 +113,10 @@ export class Attempts {
     return this.#select('job = ? ORDER BY number DESC LIMIT 1', job.seq)[0];
   }
 
+  allOf(job: Pick<Job, 'seq'>): Attempt[] {
+    return this.#select('job = ? ORDER BY number', job.seq);
+  }
+
   /** The job's attempt that the batch system has, or may have. */
   openOf(job: Pick<Job, 'seq'>): Attempt | undefined {
     const attempt = this.latestOf(job);

@@ -237,4 +237,38 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE outbox_months (month INTEGER PRIMARY KEY, seq INTEGER NOT NULL) STRICT;
   CREATE TABLE outbox_cloud (id INTEGER PRIMARY KEY, text TEXT NOT NULL) STRICT;
   `,
+  `
+  CREATE TABLE bans (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    reason TEXT,
+    author TEXT NOT NULL,
+    at INTEGER NOT NULL
+  ) STRICT;
+
+  CREATE INDEX usage_by_job ON usage (record ->> '$.jobId');
+
+  -- So that a scrape needs no scan. Every job counts as having entered REGISTERED, even one that starts at once.
+  CREATE TABLE job_counts (
+    queue TEXT NOT NULL,
+    state TEXT NOT NULL,
+    jobs INTEGER NOT NULL,
+    entered INTEGER NOT NULL,
+    PRIMARY KEY (queue, state)
+  ) STRICT, WITHOUT ROWID;
+  INSERT INTO job_counts SELECT queue, state, count(*), 0 FROM jobs WHERE purged = 0 GROUP BY queue, state;
+  CREATE TRIGGER job_is_counted AFTER INSERT ON jobs BEGIN
+    INSERT INTO job_counts VALUES (new.queue, new.state, 1 - new.purged, 0), (new.queue, 'REGISTERED', 0, 1)
+      ON CONFLICT DO UPDATE SET jobs = jobs + excluded.jobs, entered = entered + excluded.entered;
+  END;
+  CREATE TRIGGER job_is_recounted AFTER UPDATE OF state, purged ON jobs
+    WHEN new.state != old.state OR new.purged != old.purged BEGIN
+    INSERT INTO job_counts
+      VALUES (old.queue, old.state, old.purged - 1, 0), (new.queue, new.state, 1 - new.purged, new.state != old.state)
+      ON CONFLICT DO UPDATE SET jobs = jobs + excluded.jobs, entered = entered + excluded.entered;
+  END;
+  CREATE TRIGGER job_is_uncounted AFTER DELETE ON jobs WHEN old.purged = 0 BEGIN
+    UPDATE job_counts SET jobs = jobs - 1 WHERE queue = old.queue AND state = old.state;
+  END;
+  `,
 ];

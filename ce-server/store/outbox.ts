@@ -1,11 +1,15 @@
 import { monthAround, type Span } from '../../accounting/months.js';
 import type { Due, Outbox } from '../../accounting/publish/outbox.js';
+import type { Outcome } from '../../accounting/publish/publish.js';
 import type { UsageRecord } from '../../accounting/record.js';
 import type { Totals } from '../../accounting/totals.js';
 import type { Database } from './database.js';
 import { frozenMonths } from './frozen-months.js';
 import { Store } from './store.js';
 import { Usage } from './usage.js';
+
+/** One publication, and when it ended. */
+export type Run = Outcome & { readonly at: number };
 
 /** Rows for one transaction, for which a running server waits. */
 const CHUNK = 2000;
@@ -22,13 +26,50 @@ export class StoredOutbox implements Outbox {
   }
 
   *batches(size: number): Iterable<readonly Due[]> {
-    const again = this.db.sql<{ seq: number; record: string }>(
-      'SELECT seq, record FROM outbox_again CROSS JOIN usage USING (seq) WHERE seq > ? ORDER BY seq LIMIT ?',
-    );
-    const dueAgain = (after: number) =>
-      again.all(after, size).map(({ seq, record }) => ({ seq, record: JSON.parse(record) as UsageRecord }));
-    yield* pages(0, size, dueAgain);
+    yield* pages(0, size, (after) => this.dueAgain(after, size));
     yield* pages(this.#cursor(), size, (after) => this.#usage.after(after, size));
+  }
+
+  /** Those that a run has held back, or that are to be republished. */
+  dueAgain(after: number, limit: number): Due[] {
+    return this.db
+      .sql<{ seq: number; record: string }>(
+        'SELECT seq, record FROM outbox_again CROSS JOIN usage USING (seq) WHERE seq > ? ORDER BY seq LIMIT ?',
+      )
+      .all(after, limit)
+      .map(({ seq, record }) => ({ seq, record: JSON.parse(record) as UsageRecord }));
+  }
+
+  isDue(seq: number): boolean {
+    return (
+      seq > this.#cursor() ||
+      this.db.sql<object>('SELECT 1 FROM outbox_again WHERE seq = ?').get(seq) !== undefined
+    );
+  }
+
+  /** What waits, without reading it: retention spares what is owed, so its numbers have no gaps. */
+  backlog(): { records: number; cloudMessages: number; oldestEndTime?: number } {
+    const one = (sql: string, ...values: unknown[]) =>
+      this.db.sql<number | null>(sql).pluck().get(values) ?? undefined;
+    const next = one('SELECT min(seq) FROM usage WHERE seq > ?', this.#cursor());
+    const fresh = next === undefined ? 0 : this.#usage.lastSeq() - next + 1;
+    const first = one('SELECT min(seq) FROM outbox_again') ?? next;
+    return {
+      records: fresh + (one('SELECT count(*) FROM outbox_again') ?? 0),
+      cloudMessages: one('SELECT count(*) FROM outbox_cloud') ?? 0,
+      oldestEndTime: one('SELECT endTime FROM usage WHERE seq = ?', first ?? 0),
+    };
+  }
+
+  runs(): { last?: Run; lastSuccessAt?: number } {
+    return JSON.parse(new Store(this.db).meta('publishRuns') || '{}') as ReturnType<StoredOutbox['runs']>;
+  }
+
+  noteRun(last: Run): Promise<void> {
+    return this.db.write(() => {
+      const lastSuccessAt = last.failures.length === 0 ? last.at : this.runs().lastSuccessAt;
+      new Store(this.db).setMeta('publishRuns', JSON.stringify({ last, lastSuccessAt }));
+    });
   }
 
   settle(sent: readonly Due[], held: readonly Due[]): Promise<void> {

@@ -11,7 +11,7 @@ import { Usage } from './usage.js';
 import { Workflows } from './workflows.js';
 
 /** `instance` is in every tag, `folderSalt` makes folder names unguessable, `inventory` is the last one read. */
-type MetaKey = 'instance' | 'folderSalt' | 'attemptKey' | 'inventory' | 'intake' | BackupKey;
+type MetaKey = 'instance' | 'folderSalt' | 'attemptKey' | 'inventory' | 'intake' | 'publishRuns' | BackupKey;
 /** `backup` marks a backup's own copy, `restoration` a restored store; the others are the publisher's. */
 type BackupKey = 'backup' | 'restoration' | 'journal' | 'frozenMonths';
 

@@ -50,6 +50,19 @@ export class Usage {
     return row && recordOf(row);
   }
 
+  /** They outlast the job. */
+  sealedOf(jobId: string): SealedRecord[] {
+    return this.db
+      .sql<Row>("SELECT seq, record FROM usage WHERE record ->> '$.jobId' = ? ORDER BY seq")
+      .all(jobId)
+      .map((row) => ({ seq: row.seq, record: recordOf(row) }));
+  }
+
+  pending(id: string): UsageRecord | undefined {
+    const row = this.db.sql<Row>('SELECT record FROM pending_usage WHERE id = ?').get(id);
+    return row && recordOf(row);
+  }
+
   /** By end time, in Unix seconds; `until` itself is outside. */
   *sealed(from: number, until: number): Iterable<UsageRecord> {
     const select = this.db.sql<Row>(

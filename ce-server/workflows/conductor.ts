@@ -53,13 +53,16 @@ export class Conductor {
     for (const { seq } of parents) this.#later.add(seq);
     void this.#ticker.start();
     // One that is not whole was never acknowledged.
+    const discardIfDue = async (parent: (typeof parents)[number]) => {
+      if (parent.purged || !store.workflows.isWhole(parent.seq)) await discard(this.parts, parent);
+    };
     const discardAll = async () => {
       for (const parent of parents)
-        if (parent.purged || !store.workflows.isWhole(parent.seq)) await discard(this.parts, parent);
+        await discardIfDue(parent).catch((error: unknown) =>
+          log.warn({ job: parent.id, reason: messageOf(error) }, 'workflow could not be removed'),
+        );
     };
-    discardAll().catch((error: unknown) =>
-      log.warn({ reason: messageOf(error) }, 'workflow could not be removed'),
-    );
+    void discardAll();
   }
 
   stop(): void {
@@ -96,7 +99,10 @@ export class Conductor {
       const progress = await lifecycle.workflows.advance(seq, this.#rules);
       if (progress && this.#state !== 'stopped') this.#follow(seq, progress);
     } catch (error) {
-      log.warn({ seq, reason: messageOf(error) }, 'workflow could not go on');
+      log.warn(
+        { job: this.parts.store.jobs.bySeq(seq)?.id, reason: messageOf(error) },
+        'workflow could not go on',
+      );
       this.#later.add(seq);
     }
   }

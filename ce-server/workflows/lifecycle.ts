@@ -34,11 +34,11 @@ export class WorkflowLifecycle {
 
   /** `check` may refuse it, as in the methods below. The parent gets its idempotency key only once it is whole. */
   open(fields: NewJob, description: Description, workflow: Workflow, check: () => void): Promise<Job> {
-    const { db, jobs, events, workflows } = this.store;
+    const { db, jobs, workflows } = this.store;
     return db.write(() => {
       check();
       const parent = jobs.insert({ ...fields, idempotencyKey: null }, description);
-      events.append(parent);
+      this.steps.begin(parent);
       workflows.insert(parent, workflow);
       return parent;
     });

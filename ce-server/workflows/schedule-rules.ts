@@ -1,4 +1,4 @@
-import type { BanList } from '../../security/ban-list.js';
+import type { BanSet } from '../../security/ban-list.js';
 import type { WorkflowSettings } from '../config/workflows.js';
 import type { DiskSpace } from '../disk-space.js';
 import { place, type PlacementParts } from '../jobs/placement.js';
@@ -13,7 +13,7 @@ export interface ScheduleRuleParts extends PlacementParts {
   readonly limits: Limits;
   readonly intake: Intake;
   readonly space: DiskSpace;
-  readonly bans?: BanList;
+  readonly bans?: Pick<BanSet, 'has' | 'size'>;
 }
 
 /** A schedule can outlast the rules under which it was accepted, so each run is judged by the present ones. */

@@ -70,7 +70,7 @@ export class Step {
       requestHash: null,
     };
     const job = this.store.jobs.insertPacked(fields, description);
-    this.store.events.append(job);
+    this.steps.begin(job);
     return job;
   }
 

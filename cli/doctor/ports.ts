@@ -4,7 +4,7 @@ import { get } from 'node:https';
 import { createServer } from 'node:net';
 import { TLSSocket } from 'node:tls';
 import { codeOf, messageOf } from '../../base/errors.js';
-import { health } from '../../ce-server/rest/schemas.js';
+import { health } from '../../ce-server/rest/admin-schemas.js';
 import { failure, type Finding, ok, warning } from './finding.js';
 import type { Site } from './site.js';
 
@@ -53,7 +53,7 @@ async function ceAt({ host, port }: Address) {
     const { fingerprint256 } = response.socket.getPeerCertificate();
     let text = '';
     for await (const chunk of response) if ((text += String(chunk)).length > MAX_HEALTH_BYTES) break;
-    return { ...health.parse(JSON.parse(text)), fingerprint256 };
+    return { ...health.omit({ checks: true }).parse(JSON.parse(text)), fingerprint256 };
   } catch {
     return undefined;
   } finally {

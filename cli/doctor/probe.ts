@@ -2,14 +2,17 @@
 import { parseJdl } from '../../jdl/index.js';
 import type { JobSpec } from '../../jdl/spec.js';
 
-/** It calls the CE as the wrapper does. It only lists GPUs, and so cannot disturb a job that uses them. */
-const SCRIPT = `
+/** It only lists GPUs, and so cannot disturb a job that uses them. */
+export const NODE_SCRIPT = `
 echo "node=$(uname -n)"
 echo "devices=\${CUDA_VISIBLE_DEVICES:-$ROCR_VISIBLE_DEVICES}"
 if command -v nvidia-smi >/dev/null; then
   cards=$(nvidia-smi -L 2>&1) && echo "cards=$(echo "$cards" | grep -c '^GPU ')" || echo "driver=$cards"
 fi
-command -v curl >/dev/null || { echo 'ce=it has no curl' && exit; }
+`;
+
+/** It calls the CE as the wrapper does. */
+const SCRIPT = `${NODE_SCRIPT}command -v curl >/dev/null || { echo 'ce=it has no curl' && exit; }
 said=$(curl -q --silent --show-error --globoff --noproxy '*' --max-time 10 --insecure \\
   --pinnedpubkey "sha256//$2" --output /dev/null "$1" 2>&1) && echo ce=reached || echo "ce=$said"
 `;

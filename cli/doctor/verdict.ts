@@ -30,7 +30,7 @@ function withoutResult(
   );
 }
 
-function ofGpu({ node = 'the node', devices, cards, driver }: Probed): Finding {
+export function judgeGpu({ node = 'the node', devices, cards, driver }: Probed): Finding {
   if (driver !== undefined)
     return failure(`nvidia-smi fails on ${node}: ${driver}`, "mend the node's driver");
   const seen = cards === undefined ? `${node} has no nvidia-smi` : `nvidia-smi lists ${cards}`;
@@ -64,7 +64,7 @@ export function* judge(outcome: Outcome, output: string, circumstances: Circumst
   yield ok(
     stagingUrl === undefined ? `${node} sees ${sandboxDir}` : `${node} returned its output over HTTPS`,
   );
-  if (hasGpu) yield ofGpu(probed);
+  if (hasGpu) yield judgeGpu(probed);
 
   const remedy = 'install curl there, open the port to it, and see that site.hostname leads to this CE';
   const unreached = `${node} does not reach the CE at ${ceUrl}: ${ce}`;

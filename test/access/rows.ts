@@ -5,6 +5,10 @@ import { given, JDL, soon, XRSL } from './walk.js';
 const { nothing, registered, awaitingInput, awaitingArcInput, running, held, ended } = given;
 const { wrapper, delegation, unsigned, lease, service } = given;
 
+const banned = async (ce) => ({
+  id: String((await ce.http('POST', '/admin/bans', { user: 'ada', json: { name: '/third' } })).json.id),
+});
+
 const row = (has, other, owner, more) => ({ has, other, owner, ...more });
 const forAll = (status, more) => row(nothing, status, status, more);
 /** Both are answered, but only she with her things. */
@@ -53,6 +57,16 @@ export const REST = {
   'POST /api/v1/portal/sign-in': forAll(401, body({ link: 'no-certificate-stands-in-for-one' })),
   'DELETE /api/v1/portal/sign-in': forAll(409),
   'GET /api/v1/openapi.json': forAll(200, { isPublic: true }),
+  'GET /api/v1/admin/health': forAdministrators(),
+  'GET /api/v1/admin/bans': forAdministrators(),
+  'POST /api/v1/admin/bans': row(nothing, 403, 403, { ...body({ name: '/other' }), administrator: 201 }),
+  'DELETE /api/v1/admin/bans/:id': row(banned, 403, 403, { administrator: 204 }),
+  'GET /api/v1/admin/outbox': forAdministrators(),
+  'POST /api/v1/admin/outbox/send': row(nothing, 403, 403, { administrator: 409 }),
+  'GET /api/v1/admin/jobs/:id': row(ended, 403, 403, { administrator: 200 }),
+  'POST /api/v1/admin/reload': forAdministrators(),
+  // By their address, which is loopback here.
+  'GET /metrics': forAll(200, { isPublic: true }),
   'GET /health': forAll(200, { isPublic: true }),
   'POST /api/v1/attempts/:id/report': forWrapper(204, body('outcome=started\nbatch=1')),
   'POST /api/v1/attempts/:id/claim': forWrapper(409, body('1')),

@@ -223,13 +223,15 @@ describe('access', () => {
     (await ce.http(route.method.toUpperCase(), pathOf(route, id), options)).status,
   ];
 
-  it('needs a credential on every route but two, and an account or the role of administrator', async () => {
+  it('needs a credential on every route but three, and an account or the role of administrator', async () => {
     expect(ROUTES.filter((route) => !guarded.includes(route)).map(({ path }) => path)).toEqual([
       '/api/v1/openapi.json',
       '/health',
+      '/metrics',
     ]);
     expect((await ce.http('GET', '/health', { user: null })).json.status).toBe('ok');
-    for (const route of guarded) {
+    // A link to the portal is its own credential.
+    for (const route of guarded.filter(({ access }) => access !== 'link')) {
       expect(await statusOf(route, 'x', { user: null })).toEqual([route.path, 401]);
       expect(await statusOf(route, 'x', { user: 'stan' })).toEqual([
         route.path,
@@ -247,7 +249,10 @@ describe('access', () => {
     await ce.client().delegate({ id: job.id });
     for (const route of guarded.filter(({ path, access }) => path.includes(':id') && !access)) {
       const json = route.method === 'put' ? { chain: '' } : undefined;
-      expect(await statusOf(route, job.id, { user: 'bob', json })).toEqual([route.path, 404]);
+      expect(await statusOf(route, job.id, { user: 'bob', json })).toEqual([
+        route.path,
+        route.path.includes('/admin/') ? 403 : 404,
+      ]);
     }
     for (const path of [`/${job.id}`, `/events?job=${job.id}`])
       expect((await ce.http('GET', path, { user: 'bob' })).status).toBe(404);

@@ -98,6 +98,34 @@ export class TestCe {
     return (await this.exited)[0];
   }
 
+  /** Writes a configuration as `configure` does, or leaves the file as it is. Gives the line that SIGHUP logs last. */
+  async reload(config) {
+    if (config) await this.configure({ config, env: this.env, pki: this.pki });
+    const outcomes = () => this.lines.filter(({ msg }) => /^reload(ed| refused)/.test(msg));
+    const before = outcomes().length;
+    this.server.kill('SIGHUP');
+    await eventually(() => expect(outcomes().length).toBeGreaterThan(before));
+    return outcomes().at(-1);
+  }
+
+  /** The log's whole lines. */
+  get lines() {
+    return (this.log.match(/^\{.*\n/gm) ?? []).map((line) => JSON.parse(line));
+  }
+
+  /** Runs `crema admin` as on the CE's host, with no credential. */
+  admin(...args) {
+    return crema(['admin', ...args, '-c', this.configFile]);
+  }
+
+  /** Each series' value, by its name and labels as they are served. */
+  async metrics() {
+    const { text } = await this.http('GET', '/metrics', { user: null });
+    return Object.fromEntries(
+      [...text.matchAll(/^(\w.*) (\S+)$/gm)].map(([, name, value]) => [name, Number(value)]),
+    );
+  }
+
   get isRunning() {
     return this.server?.exitCode === null && this.server.signalCode === null;
   }
@@ -145,7 +173,7 @@ export class TestCe {
       cert: credential?.certPem,
       key: credential?.keyPem,
     };
-    const fullPath = /^\/(arex|health|\/?ce-cream|CREAM|$|portal(\/|\/[\w-]+\.\w+)?$)/.test(path)
+    const fullPath = /^\/(arex|health|metrics|\/?ce-cream|CREAM|$|portal(\/|\/[\w-]+\.\w+)?$)/.test(path)
       ? path
       : `/api/v1${path}`;
     return request({

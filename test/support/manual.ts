@@ -37,11 +37,15 @@ function keysOf({ properties, required = [] }, prefix) {
 }
 
 /** The configuration keys of a schema. */
-export const keyTable = (schema, prefix = '') =>
-  table(
-    ['Key', 'Default', 'Meaning'],
-    keysOf(z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }), prefix),
+export function keyTable(schema, prefix = '', isLive = undefined) {
+  const rows = keysOf(z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }), prefix);
+  if (!isLive) return table(['Key', 'Default', 'Meaning'], rows);
+  const needs = (key) => (isLive(key.replaceAll('`', '')) ? 'reload' : 'restart');
+  return table(
+    ['Key', 'Default', 'Meaning', 'A change needs'],
+    rows.map((row) => [...row, needs(row[0])]),
   );
+}
 
 /** What each JDL attribute becomes. `columns` has an adapter's capabilities by heading, one for each dialect. */
 export function attributeTable(columns) {
