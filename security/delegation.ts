@@ -1,5 +1,6 @@
 // The server's half of delegation: it makes a key and a request, and the client signs a proxy for that key.
 import { createPublicKey, type KeyObject } from 'node:crypto';
+import { performance } from 'node:perf_hooks';
 import { CremaError } from '../base/errors.js';
 import { formatBytes } from '../base/units.js';
 import { authenticate } from './authenticate.js';
