@@ -5,6 +5,7 @@ import ts from 'typescript-eslint';
 
 // What each folder may import besides base/; docs/architecture.md draws the same table.
 // `types` allows `import type` alone, and `files` single modules of an otherwise closed folder.
+// With both, only the types of those modules are allowed.
 const layers = {
   base: {},
   jdl: {},
@@ -16,6 +17,7 @@ const layers = {
   'ce-server': { all: ['jdl', 'accelerators', 'security', 'blah', 'infoprovider', 'accounting'] },
   client: {
     all: ['jdl', 'accelerators', 'security'],
+    types: ['ce-server'],
     files: {
       'ce-server': 'rest/schemas',
       infoprovider: 'glue/|ldap/search-client',
@@ -29,11 +31,13 @@ function importRule(folder, { all = [], types = [], files = {} }) {
   const closed = [...Object.keys(layers), 'cli', 'portal'].filter(
     (other) => ![folder, 'base', ...all].includes(other),
   );
-  const patterns = closed.map((other) => ({
-    regex: `^(\\.\\./)+${other}/${other in files ? `(?!${files[other]})` : ''}`,
-    allowTypeImports: types.includes(other),
-    message: `${folder}/ may not depend on ${other}/ (docs/architecture.md).`,
-  }));
+  const patterns = closed.flatMap((other) => {
+    const regex = `^(\\.\\./)+${other}/`;
+    const message = `${folder}/ may not depend on ${other}/ (docs/architecture.md).`;
+    if (!(other in files)) return { regex, allowTypeImports: types.includes(other), message };
+    const values = { regex: `${regex}(${files[other]})`, allowTypeImports: true, message };
+    return [{ regex: `${regex}(?!${files[other]})`, message }, ...(types.includes(other) ? [values] : [])];
+  });
   if (folder === 'jdl') patterns.push({ regex: '^node:', message: 'jdl/ is pure: no I/O.' });
   return {
     files: [`${folder}/**/*.ts`],
@@ -51,7 +55,11 @@ const PORTAL_RULES = {
           regex: `^node:|^(\\.\\./)+(${[...Object.keys(layers), 'cli'].join('|')})/(?!rest/[\\w-]*schemas)`,
           message: "portal/ may depend only on the API's types (docs/architecture.md).",
         },
-        { regex: '/ce-server/', allowTypeImports: true, message: 'portal/ may import only types.' },
+        {
+          regex: '/ce-server/rest/[\\w-]*schemas',
+          allowTypeImports: true,
+          message: 'portal/ may import only types.',
+        },
       ],
     },
   ],

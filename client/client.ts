@@ -4,6 +4,20 @@ import { codeOf, CremaError } from '../base/errors.js';
 import type * as api from '../ce-server/rest/schemas.js';
 import { type Credential, readTrustedCas } from '../security/credential.js';
 import { type CeAddress, parseCeAddress, parseJobId } from './address.js';
+import type {
+  Delegation,
+  JobDetails,
+  JobEvent,
+  JobNode,
+  JobState,
+  JobStatus,
+  PortalLink,
+  SandboxFile,
+  ServiceInfo,
+  UsageQuery,
+  UsageRecordPage,
+  UsageReport,
+} from './answers.js';
 import { atOnce } from './at-once.js';
 import { type CredentialOptions, findCredentials } from './credentials.js';
 import { gridEnvironment } from './environment.js';
@@ -13,6 +27,12 @@ import { download, type OnProgress, upload } from './transfers.js';
 import { ConnectionError, Transport, type TransportOptions } from './transport.js';
 import { UnsettledSubmission } from './unsettled.js';
 
+/**
+ * Who calls, whom it trusts, and how patient it is.
+ *
+ * @example
+ * new Client('ce.example.org:8443', { proxyFile: 'my-proxy.pem', retrySeconds: 300 });
+ */
 export interface ClientOptions extends CredentialOptions, TransportOptions {
   /** The trusted CAs. By default `X509_CERT_DIR`, or `/etc/grid-security/certificates`. */
   readonly certDir?: string;
@@ -24,6 +44,12 @@ interface TransferOptions {
   readonly filesAtOnce?: number;
 }
 
+/**
+ * Where a job's files are, and where the job goes.
+ *
+ * @example
+ * await ce.submit(jdl, { file: 'dock.jdl', folders: ['inputs'], queue: 'gpu' });
+ */
 export interface SubmitOptions extends TransferOptions {
   /** The JDL's name in messages. */
   readonly file?: string;
@@ -37,8 +63,14 @@ export interface SubmitOptions extends TransferOptions {
   readonly idempotencyKey?: string;
 }
 
+/**
+ * Which jobs to list. A job must meet all that is given.
+ *
+ * @example
+ * for await (const { id } of ce.list({ states: ['IDLE', 'HELD'], queue: 'gpu' })) await ce.cancel(id);
+ */
 export interface ListFilter {
-  readonly states?: readonly api.JobState[];
+  readonly states?: readonly JobState[];
   readonly queue?: string;
   readonly vo?: string;
   /** For administrators. */
@@ -48,7 +80,7 @@ export interface ListFilter {
   readonly until?: string;
 }
 
-const FINAL_STATES: readonly api.JobState[] = ['DONE-OK', 'DONE-FAILED', 'CANCELLED', 'ABORTED'];
+const FINAL_STATES: readonly JobState[] = ['DONE-OK', 'DONE-FAILED', 'CANCELLED', 'ABORTED'];
 
 /**
  * One CE. A job is named by its URL or by the last part of that. A refusal is a `CremaError`, with a stable `code`.
@@ -82,7 +114,7 @@ export class Client {
   }
 
   /** Delegates, registers the job, uploads its input files and starts it. */
-  async submit(jdl: string, options: SubmitOptions = {}): Promise<api.JobStatus> {
+  async submit(jdl: string, options: SubmitOptions = {}): Promise<JobStatus> {
     const { file, folders = ['.'], queue = this.#address.queue, idempotencyKey, onProgress } = options;
     // Loaded here, so that the other commands start without the JDL parser.
     const { inputs, nodeFiles } = await (await import('./preparation.js')).prepare(jdl, file, folders);
@@ -113,22 +145,21 @@ export class Client {
     });
   }
 
-  async status(id: string): Promise<api.JobStatus> {
+  async status(id: string): Promise<JobStatus> {
     return this.#transport.json({ path: this.#path(id) });
   }
 
   /** The status, with the job's description, delegation, sandbox URIs and events. */
-  async details(id: string): Promise<api.JobDetails> {
+  async details(id: string): Promise<JobDetails> {
     return this.#transport.json({ path: `${this.#path(id)}/details` });
   }
 
-  async history(id: string): Promise<api.JobEvent[]> {
-    return (await this.#transport.json<{ events: api.JobEvent[] }>({ path: `${this.#path(id)}/history` }))
-      .events;
+  async history(id: string): Promise<JobEvent[]> {
+    return (await this.#transport.json<{ events: JobEvent[] }>({ path: `${this.#path(id)}/history` })).events;
   }
 
   /** The nodes of a workflow, fetched a page at a time. None comes before one that it waits for. */
-  async *nodes(id: string): AsyncGenerator<api.JobNode> {
+  async *nodes(id: string): AsyncGenerator<JobNode> {
     for (let cursor: string | null | undefined; cursor !== null;) {
       const page: api.NodePage = await this.#transport.json({
         path: `${this.#path(id)}/nodes`,
@@ -140,14 +171,14 @@ export class Client {
   }
 
   /** Runs the nodes of a compound job again that have not succeeded. The job keeps its id, and can be waited for again. */
-  async resubmitFailed(id: string, options: Pick<SubmitOptions, 'delegation'> = {}): Promise<api.JobStatus> {
+  async resubmitFailed(id: string, options: Pick<SubmitOptions, 'delegation'> = {}): Promise<JobStatus> {
     const json = { failed: true, delegationId: await this.#delegationFor(options) };
     const headers = { 'Idempotency-Key': randomUUID() };
     return this.#transport.json({ method: 'POST', path: `${this.#path(id)}/resubmit`, json, headers });
   }
 
   /** Newest first, fetched a page at a time. */
-  async *list({ states, ...filter }: ListFilter = {}): AsyncGenerator<api.JobStatus> {
+  async *list({ states, ...filter }: ListFilter = {}): AsyncGenerator<JobStatus> {
     for (let cursor: string | null | undefined; cursor !== null;) {
       const page: api.JobPage = await this.#transport.json({
         path: '/jobs',
@@ -161,8 +192,8 @@ export class Client {
   /** Resolves when the job has ended, however it did. It outlasts a restart of the CE. */
   async wait(
     id: string,
-    { onEvent, signal }: { onEvent?: (event: api.JobEvent) => void; signal?: AbortSignal } = {},
-  ): Promise<api.JobStatus> {
+    { onEvent, signal }: { onEvent?: (event: JobEvent) => void; signal?: AbortSignal } = {},
+  ): Promise<JobStatus> {
     const job = parseJobId(id).id;
     let after = 0;
     const open = () =>
@@ -201,8 +232,8 @@ export class Client {
     id: string,
     folder: string,
     { onProgress, filesAtOnce = 1 }: TransferOptions = {},
-  ): Promise<api.SandboxFile[]> {
-    const { files } = await this.#transport.json<{ files: api.SandboxFile[] }>({
+  ): Promise<SandboxFile[]> {
+    const { files } = await this.#transport.json<{ files: SandboxFile[] }>({
       path: `${this.#path(id)}/output`,
     });
     await mkdir(folder, { recursive: true });
@@ -217,15 +248,15 @@ export class Client {
     return forward(this.#transport, this.#path(id), options);
   }
 
-  cancel(id: string): Promise<api.JobStatus> {
+  cancel(id: string): Promise<JobStatus> {
     return this.#command(id, 'cancel');
   }
 
-  suspend(id: string): Promise<api.JobStatus> {
+  suspend(id: string): Promise<JobStatus> {
     return this.#command(id, 'suspend');
   }
 
-  resume(id: string): Promise<api.JobStatus> {
+  resume(id: string): Promise<JobStatus> {
     return this.#command(id, 'resume');
   }
 
@@ -237,7 +268,7 @@ export class Client {
   async delegate({
     id,
     lifetimeSeconds,
-  }: { id?: string; lifetimeSeconds?: number } = {}): Promise<api.Delegation> {
+  }: { id?: string; lifetimeSeconds?: number } = {}): Promise<Delegation> {
     const proxy = this.#proxy;
     if (!proxy)
       throw new CremaError('invalid-input', 'a token cannot be delegated; name a proxy in X509_USER_PROXY');
@@ -254,16 +285,16 @@ export class Client {
   }
 
   /** Nothing, if there is none of that id or it has expired. */
-  delegation(id: string): Promise<api.Delegation | undefined> {
+  delegation(id: string): Promise<Delegation | undefined> {
     return this.#transport
-      .json<api.Delegation>({ path: `/delegations/${encodeURIComponent(id)}` })
+      .json<Delegation>({ path: `/delegations/${encodeURIComponent(id)}` })
       .catch((error: unknown) => {
         if (codeOf(error) === 'not-found') return undefined;
         throw error;
       });
   }
 
-  serviceInfo(): Promise<api.ServiceInfo> {
+  serviceInfo(): Promise<ServiceInfo> {
     return this.#transport.json({ path: '/service' });
   }
 
@@ -277,17 +308,17 @@ export class Client {
   }
 
   /** The caller's usage; everybody's for an administrator or a usage reader. */
-  usage({ by, ...query }: api.ReportQuery = {}): Promise<api.Report> {
+  usage({ by, ...query }: UsageQuery = {}): Promise<UsageReport> {
     return this.#transport.json({ path: '/usage', query: { ...query, by: by?.join(',') } });
   }
 
   /** For an accounting portal. Store a page's `next` with its records, and give it as the next `cursor`. */
-  usageRecords(query: { cursor?: string; limit?: number } = {}): Promise<api.RecordPage> {
+  usageRecords(query: { cursor?: string; limit?: number } = {}): Promise<UsageRecordPage> {
     return this.#transport.json({ path: '/usage/records', query });
   }
 
   /** A link that signs one browser in to the CE's portal, as this client's user. */
-  portalLink(): Promise<api.PortalLink> {
+  portalLink(): Promise<PortalLink> {
     return this.#transport.json({ method: 'POST', path: '/portal/links' });
   }
 
@@ -330,7 +361,7 @@ export class Client {
     return id;
   }
 
-  async #command(id: string, name: string): Promise<api.JobStatus> {
+  async #command(id: string, name: string): Promise<JobStatus> {
     return this.#transport.json({ method: 'POST', path: `${this.#path(id)}/${name}` });
   }
 

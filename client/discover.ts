@@ -1,3 +1,9 @@
+/**
+ * Where to look, and for what job.
+ *
+ * @example
+ * await discover({ ldap: ['ce.example.org:2170'], jdl, timeoutSeconds: 5 });
+ */
 export interface DiscoverOptions {
   /** CEs or BDIIs, each `ldap://HOST[:PORT][/BASE]` or `HOST:PORT`. By default those of `LCG_GFAL_INFOSYS`. */
   readonly ldap?: readonly string[];
@@ -15,7 +21,12 @@ export interface DiscoverOptions {
   readonly timeoutSeconds?: number;
 }
 
-/** Plain JSON, with `null` for what is not published. Its text has no control characters. */
+/**
+ * One queue as it is published: plain JSON, with `null` for what is not. Its text has no control characters.
+ *
+ * @example
+ * const idle = queues.filter(({ accelerators }) => accelerators.some(({ free }) => free > 0));
+ */
 export interface DiscoveredQueue {
   /** The CE id, `HOST:PORT/cream-LRMS-QUEUE`; for a product that has none, `HOST:PORT/QUEUE`. */
   readonly id: string;
@@ -52,6 +63,12 @@ export interface DiscoveredQueue {
   readonly source: string;
 }
 
+/**
+ * What {@link discover} found.
+ *
+ * @example
+ * for (const { id, reason } of (await discover({ jdl })).rejected) console.log(id, reason);
+ */
 export interface Discovery {
   /** With a JDL, those that can run it, best first. */
   readonly queues: DiscoveredQueue[];

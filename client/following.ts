@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { JobEvent } from '../ce-server/rest/schemas.js';
+import type { JobEvent } from './answers.js';
 import { ConnectionError } from './transport.js';
 
 const GIVE_UP_MS = 600_000;

@@ -6,6 +6,12 @@ import { codeOf, CremaError, messageOf } from '../base/errors.js';
 import type { Reach } from '../ce-server/rest/schemas.js';
 import type { Transport } from './transport.js';
 
+/**
+ * The local port for a job's service, and how to wait for it.
+ *
+ * @example
+ * await ce.connect(id, { port: 8888, onWaiting: console.error });
+ */
 export interface ConnectOptions {
   /** On 127.0.0.1. By default a free one. */
   readonly port?: number;
@@ -17,7 +23,13 @@ export interface ConnectOptions {
   readonly signal?: AbortSignal;
 }
 
-/** A local port that leads to a service. */
+/**
+ * A local port that leads to a service.
+ *
+ * @example
+ * const { port, secret } = await ce.connect(id);
+ * console.log(`http://127.0.0.1:${port}/?token=${secret}`);
+ */
 export interface Forwarding {
   readonly port: number;
   /** The job's `CREMA_SERVICE_SECRET`. */

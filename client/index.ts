@@ -1,4 +1,4 @@
-// The public entry `crema/client`.
+// The public entry `crema/client`. Each export is described, with an example, where it is defined.
 export { CremaError, type ErrorCode } from '../base/errors.js';
 export { TryLater } from '../base/try-later.js';
 export type {
@@ -9,13 +9,14 @@ export type {
   JobState,
   JobStatus,
   PortalLink,
-  RecordPage,
-  Report,
-  ReportQuery,
   SandboxFile,
   ServiceInfo,
+  UsageQuery,
   UsageRecord,
-} from '../ce-server/rest/schemas.js';
+  UsageRecordPage,
+  UsageReport,
+} from './answers.js';
 export { Client, type ClientOptions, type ListFilter, type SubmitOptions } from './client.js';
 export { discover, type DiscoveredQueue, type DiscoverOptions, type Discovery } from './discover.js';
 export type { ConnectOptions, Forwarding } from './forward.js';
+export { UnsettledSubmission } from './unsettled.js';

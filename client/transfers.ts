@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { CremaError, messageOf } from '../base/errors.js';
 import { isSandboxName } from '../jdl/rules/paths.js';
 import { KiB } from '../base/units.js';
-import type { SandboxFile } from '../ce-server/rest/schemas.js';
+import type { SandboxFile } from './answers.js';
 import type { LocalInput } from './inputs.js';
 import type { Transport } from './transport.js';
 

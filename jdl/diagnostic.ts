@@ -1,13 +1,23 @@
 import { CremaError } from '../base/errors.js';
 
-/** A place in a JDL file. Lines and columns start at 1, and a column counts characters. */
+/**
+ * A place in a JDL file. Lines and columns start at 1, and a column counts characters.
+ *
+ * @example
+ * parseJdl(text, { file: 'dock.jdl' }).locate('GPUNumber'); // { file: 'dock.jdl', line: 4, column: 13 }
+ */
 export interface Position {
   readonly file: string;
   readonly line: number;
   readonly column: number;
 }
 
-/** An error or a warning. Its message is one line, which says what is wrong and what would work. */
+/**
+ * An error or a warning. Its message is one line, which says what is wrong and what would work.
+ *
+ * @example
+ * for (const { line, message } of parseJdl(text).warnings) console.error(line, message);
+ */
 export interface Diagnostic extends Position {
   readonly message: string;
 }

@@ -13,6 +13,11 @@ const ARC = {
 };
 const MAX_JOBS = 1000;
 
+export interface ParsedDescription extends ParsedJdl {
+  /** ADL and xRSL name the job's delegation themselves. */
+  readonly delegationId?: string;
+}
+
 /**
  * As {@link parseJdl}, for one job in JDL, ADL or xRSL. In every language, `locate` takes the names of JDL.
  *
@@ -22,7 +27,7 @@ const MAX_JOBS = 1000;
 export function parseDescription(
   source: string,
   { file, language = languageOf(source) }: { file?: string; language?: Language } = {},
-): ParsedJdl & { readonly language: Language } {
+): ParsedDescription & { readonly language: Language } {
   if (language === 'jdl') return Object.assign(parseJdl(source, { file }), { language });
   const report = reportOn(source, file ?? `job.${language}`);
   const draft = new Draft(report);

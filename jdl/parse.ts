@@ -16,7 +16,12 @@ import { readResources } from './rules/resources.js';
 import { readSource } from './source.js';
 import type { JobSpec } from './spec.js';
 
-/** What {@link parseJdl} makes of a JDL that it accepts. */
+/**
+ * What {@link parseJdl} makes of a JDL that it accepts.
+ *
+ * @example
+ * const { spec, warnings, locate } = parseJdl(text);
+ */
 export interface ParsedJdl {
   readonly spec: JobSpec;
   /** What was ignored or looks like a mistake, in the order of the file. */
@@ -28,8 +33,6 @@ export interface ParsedJdl {
    * locate('gpumodel'); // { file: 'disvis.jdl', line: 8, column: 14 }
    */
   readonly locate: (attribute: string, index?: number) => Position | undefined;
-  /** ADL and xRSL name the job's delegation themselves. */
-  readonly delegationId?: string;
 }
 
 /**

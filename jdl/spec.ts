@@ -95,7 +95,12 @@ export interface RuntimeEnvironment {
   readonly isOptional?: boolean;
 }
 
-/** One validated job, whatever language described it. Plain JSON; no string in it holds a NUL. */
+/**
+ * One validated job, whatever language described it. Plain JSON; no string in it holds a NUL.
+ *
+ * @example
+ * const { command, inputs, outputs, resources } = parseJdl(text).spec;
+ */
 export interface JobSpec {
   readonly name?: string;
   readonly command: Command;

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { CremaError } from '../../base/errors.js';
 import { formatDiagnostic } from '../../jdl/index.js';
 import { languageOf } from '../../jdl/language.js';
-import { parseDescription } from '../../jdl/languages.js';
+import { type ParsedDescription, parseDescription } from '../../jdl/languages.js';
 import { parseJobOrWorkflow } from '../../jdl/workflow/parse.js';
-import { isWorkflow } from '../../jdl/workflow/workflow.js';
+import { isWorkflow, type ParsedWorkflow } from '../../jdl/workflow/workflow.js';
 import type { DelegationService } from '../delegation-service.js';
 import type { DiskSpace } from '../disk-space.js';
 import { type Caller, unmapped } from '../gate.js';
@@ -64,7 +64,7 @@ function create(
   intake.require();
   space.require();
   const { owner, dn, vo = null, fqans } = identity;
-  const parsed =
+  const parsed: ParsedDescription | ParsedWorkflow =
     language === 'jdl' && submission.mayBeWorkflow
       ? parseJobOrWorkflow(jdl, { file })
       : parseDescription(jdl, { file, language });

@@ -102,6 +102,6 @@ function explainUnsettled(error: unknown, ce: string): never {
   throw new CremaError(
     error.code,
     `${error.message}\nThe CE may have the job${error.jobUrl ? `, as ${error.jobUrl}` : ''}. ` +
-      `To finish it without making a second, submit again with: -r ${ce} --idempotency-key ${error.key}`,
+      `To finish it without making a second, submit again with: -r ${ce} --idempotency-key ${error.idempotencyKey}`,
   );
 }

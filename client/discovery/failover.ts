@@ -1,6 +1,6 @@
 import { CremaError, messageOf } from '../../base/errors.js';
-import type { JobStatus } from '../../ce-server/rest/schemas.js';
 import { parseCeAddress } from '../address.js';
+import type { JobStatus } from '../answers.js';
 import { Client, type ClientOptions, type SubmitOptions } from '../client.js';
 import type { DiscoveredQueue } from '../discover.js';
 import { prepare } from '../preparation.js';

@@ -186,7 +186,7 @@ describe('three CEs, one of them down', () => {
       const error = await submit(first).catch((thrown) => thrown);
       expect(await counts()).toEqual([1, 0]);
 
-      await submit(idOf(large), { idempotencyKey: error.key });
+      await submit(idOf(large), { idempotencyKey: error.idempotencyKey });
       expect(await counts()).toEqual([1, 0]);
     });
   });
