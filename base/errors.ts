@@ -1,4 +1,9 @@
-/** Why something was refused. Codes are stable: each protocol face maps them to its own faults. */
+/**
+ * Why something was refused. Codes are stable: each protocol face maps them to its own faults.
+ *
+ * @example
+ * const passing: ErrorCode[] = ['unavailable', 'limit-reached', 'not-accepting'];
+ */
 export type ErrorCode =
   /** The JDL does not parse, or breaks a rule of the attribute table. */
   | 'invalid-jdl'
@@ -24,7 +29,12 @@ export type ErrorCode =
   | 'unavailable'
   | 'internal';
 
-/** An expected failure. Its message is for people: what went wrong, where, and what would work. */
+/**
+ * An expected failure. Its message is for people: what went wrong, where, and what would work.
+ *
+ * @example
+ * if (error instanceof CremaError && error.code === 'not-found') forget(id);
+ */
 export class CremaError extends Error {
   override readonly name: string = 'CremaError';
 
@@ -38,6 +48,8 @@ export class CremaError extends Error {
 }
 
 export function messageOf(error: unknown): string {
+  // With several addresses for a name, Node gathers the failures in an error that has no message.
+  if (error instanceof AggregateError && error.message === '') return messageOf(error.errors[0]);
   return error instanceof Error ? error.message : String(error);
 }
 

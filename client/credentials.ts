@@ -30,7 +30,9 @@ export interface Credentials {
 /** Options come before the environment, and what the environment names before what lies in a usual place. */
 export function findCredentials({ proxyFile, token }: CredentialOptions): Credentials {
   if (token !== undefined) {
-    const given = () => checked(typeof token === 'string' ? token : token(), 'the option token');
+    const ask = () =>
+      typeof token === 'string' ? token : within('invalid-input', 'the option token failed', token);
+    const given = () => checked(ask(), 'the option token');
     return { token: given, proxy: proxyFile === undefined ? undefined : readCredential(proxyFile) };
   }
   if (proxyFile !== undefined) return { proxy: readCredential(proxyFile) };

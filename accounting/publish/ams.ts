@@ -94,8 +94,7 @@ export class Ams {
       return value;
     } catch (error) {
       if (signal.aborted) throw new Error(`no answer in ${timeoutMs / 1000} s`, { cause: error });
-      // With several addresses for a name, Node gathers the failures in an error that has no message.
-      throw error instanceof AggregateError ? error.errors[0] : error;
+      throw error;
     } finally {
       outgoing.destroy();
     }

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { unless } from '../../base/errors.js';
 import { inTurns } from '../../base/turns.js';
 import type { Adapter, AdapterContext, BatchEnd, BatchJob, BatchRef, Sought } from '../adapter.js';
 import { historyByIds } from '../history.js';
@@ -88,7 +89,7 @@ export class SlurmAdapter implements Adapter {
 
   async locate(job: BatchRef): Promise<string | undefined> {
     const { runner } = this.context;
-    if ((await this.#stateOf(job)) !== 'running') return undefined;
+    if ((await this.#stateOf(job).catch(unless('conflict'))) !== 'running') return undefined;
     const ask = async (...argv: [string, ...string[]]) => /\S+/.exec(await runner.output({ argv }))?.[0];
     const node = await ask('squeue', '--noheader', '--all', `--jobs=${job.batchId}`, '--Format=BatchHost:');
     if (node === undefined || node === 'n/a') return undefined;

@@ -72,6 +72,5 @@ async function getJson(
 function whyFailed(error: unknown, { aborted }: AbortSignal): string {
   if (aborted) return `no answer in ${PATIENCE_MS / 1000} s`;
   if (error instanceof SyntaxError) return 'its answer is not JSON';
-  // With several addresses for a name, Node gathers the failures in an error that has no message.
-  return messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  return messageOf(error);
 }

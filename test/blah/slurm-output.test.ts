@@ -1,6 +1,7 @@
 // Rows in the columns that the adapter asks for. The suites on real Slurm check that it prints them so.
 import { describe, expect, it } from 'vitest';
 import { Catalogue } from '../../accelerators/catalogue.js';
+import { SlurmAdapter } from '../../blah/slurm/adapter.js';
 import { countJobs, parseNodes, parsePartitions } from '../../blah/slurm/cluster.js';
 import { directivesFor } from '../../blah/slurm/directives.js';
 import { parseHistory, parseQueue } from '../../blah/slurm/jobs.js';
@@ -160,4 +161,11 @@ describe('directives', () => {
     );
     expect(() => of({}, '/a"b')).toThrow(/cannot be given/);
   });
+});
+
+it('knows no node for a job that has left the queue, and cannot suspend it', async () => {
+  const slurm = new SlurmAdapter({ runner: { output: async () => '' } });
+  const job = { batchId: '8', tag: 't', account: 'u' };
+  expect(await slurm.locate(job)).toBeUndefined();
+  await expect(slurm.suspend(job)).rejects.toMatchObject({ code: 'conflict' });
 });

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { findCredentials } from '../../client/credentials.js';
-import { ALICE, ca, certify, credentialOf, fileWith, SAVED_AS } from '../security/mint.js';
+import { ALICE, ca, certify, credentialOf, failure, fileWith, SAVED_AS } from '../security/mint.js';
 import { scratch } from '../support/scratch.js';
 
 const { certPem, keyPem } = credentialOf(certify(ca(undefined, '/CN=CA'), ALICE));
@@ -42,6 +42,11 @@ describe("a client's credentials", () => {
 
   it.each(Object.entries(SAVED_AS))('a token may be saved as %s', (_, save) => {
     expect(find({ BEARER_TOKEN_FILE: fileWith(save('a.b.c\n')) }).token()).toBe('a.b.c');
+  });
+
+  it("a failure of the caller's own function is not laid on the CE", () => {
+    const { token } = find({}, { token: () => JSON.parse('') });
+    expect(failure('invalid-input', token)).toMatch(/^the option token failed: /);
   });
 
   it('a renewed file gives the new token', () => {

@@ -14,7 +14,9 @@ import { readLscFiles } from '../../../dist/security/vomsdir.js';
 import { asTlv, ofBytes, ofFile, ofText, recorded, withFiles } from './kinds.js';
 
 // Recorded, since keys cannot be made from a seed. Nothing here looks at the clock.
-const [proxy, user, ca, crl, pkcs12] = pemBlocks(recorded('test/fuzz/parsers/pki.pem')).map(({ der }) => der);
+const [proxy, user, ca, crl, , pkcs12] = pemBlocks(recorded('test/fuzz/parsers/pki.pem')).map(
+  ({ der }) => der,
+);
 const authorities = readChain([ca]);
 const [{ subject }] = authorities;
 const DN = String.raw`/DC=org/O=J\xC3\xBCl\/ich/CN=Alice Tester+UID=7/Email=a@example.org`;
