@@ -32,12 +32,15 @@ const PROFILES = {
   ],
   user: [...END_ENTITY, purposes(Oid.clientAuth)],
   voms: [...END_ENTITY, purposes(Oid.serverAuth)],
-  host: [
+  host: (hostname: string) => [
     ...END_ENTITY,
     purposes(Oid.serverAuth, Oid.clientAuth),
     extension(
       Oid.subjectAltName,
-      sequence(text(Tag.dnsName, 'localhost'), element(Tag.ipAddress, Buffer.of(127, 0, 0, 1))),
+      sequence(
+        ...[...new Set([hostname, 'localhost'])].map((name) => text(Tag.dnsName, name)),
+        element(Tag.ipAddress, Buffer.of(127, 0, 0, 1)),
+      ),
     ),
   ],
 };
@@ -59,18 +62,19 @@ export interface ThrowawayPki {
 
 type Entity = Issuer & { readonly certificate: Buffer };
 
-/** Makes a CA, a host certificate for localhost, a VOMS server and a proxy per user in `dir`, good for `hours`. */
+/** Makes a CA, a host certificate for `hostname` and localhost, a VOMS server and a proxy per user in `dir`, good for `hours`. */
 export async function createThrowawayPki(
   dir: string,
   {
     users = DEFAULT_USERS,
     hours = 24,
-  }: { readonly users?: readonly ThrowawayUser[]; readonly hours?: number } = {},
+    hostname = 'localhost',
+  }: { readonly users?: readonly ThrowawayUser[]; readonly hours?: number; readonly hostname?: string } = {},
 ): Promise<ThrowawayPki> {
   const vos = new Set(users.flatMap(({ fqans = [] }) => fqans.map(voOf)));
   const validity = { notBefore: Date.now() - CLOCK_SKEW_MS, notAfter: Date.now() + hours * 3_600_000 };
   const ca = await newEntity(CA_DN, PROFILES.ca, validity);
-  const host = await newEntity(`${BASE_DN}/OU=Hosts/CN=localhost`, PROFILES.host, validity, ca);
+  const host = await newEntity(`${BASE_DN}/OU=Hosts/CN=${hostname}`, PROFILES.host(hostname), validity, ca);
   const voms = await newEntity(VOMS_DN, PROFILES.voms, validity, ca);
 
   const write = (name: string, content: string, mode = 0o644) =>

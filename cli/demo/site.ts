@@ -6,8 +6,8 @@ import { join, resolve } from 'node:path';
 import { stringify } from 'yaml';
 import { CremaError } from '../../base/errors.js';
 import { closedFolderOf } from '../../ce-server/folders-setup.js';
-import { shellWord } from '../../jdl/shell.js';
 import { createThrowawayPki } from '../../security/throwaway.js';
+import { clientEnvironment } from '../client-environment.js';
 
 /** Marks a folder as a demo's, which the next demo may use again. */
 const ENV_FILE = 'crema-demo.env';
@@ -67,19 +67,8 @@ export async function createDemoSite(given: string | undefined, hasRealGpus: boo
     logLevel: 'warn',
   };
   const ce = `localhost:${httpsPort}`;
-  const environment = {
-    X509_USER_PROXY: user.proxy,
-    X509_CERT_DIR: pki.certificates,
-    X509_VOMS_DIR: pki.vomsdir,
-    CREMA_CE: ce,
-  };
   const [configFile, envFile] = [join(dir, 'crema.yaml'), join(dir, ENV_FILE)];
-  writeFileSync(
-    envFile,
-    Object.entries(environment)
-      .map(([name, value]) => `export ${name}=${shellWord(value)}\n`)
-      .join(''),
-  );
+  writeFileSync(envFile, clientEnvironment(pki, user.proxy, ce));
   writeFileSync(join(dir, 'grid-mapfile'), `"${user.dn}" ${account}\n`);
   writeFileSync(configFile, stringify(config));
 

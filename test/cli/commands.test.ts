@@ -80,7 +80,7 @@ describe('crema jdl', () => {
 describe('crema init', () => {
   it('writes a configuration that loads, overwrites nothing, and leads serve to name what is missing', async () => {
     const dir = join(scratch(), 'site');
-    const file = (await crema(['init', dir, '--lrms', 'local'])).stdout.trim();
+    const file = (await crema(['init', dir, '--lrms', 'local', '--no-trial'])).stdout.trim();
     expect(loadConfig(file).config.lrms.type).toBe('local');
     expect(await crema(['init', dir])).toMatchObject({
       code: 1,
@@ -91,7 +91,7 @@ describe('crema init', () => {
     writeFileSync(file, readFileSync(file, 'utf8').replaceAll('/etc/grid-security', 'nowhere'));
     expect(await crema(['serve', '-c', file])).toMatchObject({
       code: 1,
-      stderr: expect.stringMatching(/crema.yaml:11: trust.certificates cannot be used: .*\n$/),
+      stderr: expect.stringMatching(/crema.yaml:10: trust.certificates cannot be used: .*\n$/),
     });
   });
 });

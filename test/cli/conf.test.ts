@@ -60,6 +60,22 @@ describe('crema init', () => {
     expect(stderr).toContain('conf/kubernetes/rbac.yaml');
   });
 
+  it('writes what it is told, whatever the characters, and refuses what would not work', async () => {
+    const dir = join(scratch(), 'a "b" #c');
+    const options = ['--lrms', 'slurm', '--site', '007', '--state-dir', 'x: y', '--sandbox-dir', dir];
+    const { stdout } = await crema(['init', dir, ...options], { cwd: '/tmp' });
+    expect(loadConfig(stdout.trim()).config).toMatchObject({
+      site: { name: '007' },
+      stateDir: '/tmp/x: y',
+      sandboxDir: dir,
+      lrms: { sharedFileSystem: true },
+    });
+    const refused = async (...args) => (await crema(['init', scratch(), ...args])).stderr;
+    expect(await refused('--site', 'my site')).toContain('only letters');
+    expect(await refused('--trial', 'root')).toContain('not root');
+    expect(await refused('--lrms', 'kubernetes', '--sandbox-dir', dir)).toContain('leave --sandbox-dir out');
+  });
+
   it('says when it finds none or several, and takes the one that it is told', async () => {
     const both = `${CLIENTS.htcondor} ${CLIENTS.torque}`;
     expect(await init('qsub')).toEqual(['local', expect.stringMatching(/^no batch system .*--lrms/)]);

@@ -4,7 +4,8 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFil
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { root } from '../support/needs.js';
+import { sharedFolder } from '../support/ce.js';
+import { isRoot, root } from '../support/needs.js';
 import { blocksOf } from '../support/pages.js';
 import { scratch } from '../support/scratch.js';
 
@@ -39,6 +40,8 @@ const documented = (words) =>
     .find((block) => block.includes(words))
     .replaceAll('/path/to/crema', source);
 
+const AS_A_USER = isRoot ? 'setpriv --reuid nobody --regid nogroup --clear-groups' : '';
+
 function commandsWork(bin) {
   it('runs the demo', async () =>
     expect(await sh(`${bin}/crema demo`, scratch())).toMatch(/DONE-OK.*APEL-individual-job-message/s));
@@ -48,7 +51,9 @@ function commandsWork(bin) {
   );
 
   it('runs crema-blahpd', async () =>
-    expect(await sh(`echo QUIT | ${bin}/crema-blahpd`, '/')).toMatch(/^\$GahpVersion: .*\nS/s));
+    expect(await sh(`echo QUIT | ${AS_A_USER} ${bin}/crema-blahpd`, '/', { HOME: sharedFolder() })).toMatch(
+      /^\$GahpVersion: .*\nS/s,
+    ));
 }
 
 function libraryWorks(project) {
@@ -74,7 +79,9 @@ beforeAll(() => sh(`bash test/package/copy-source ${source}`, root));
 
 describe('the tarball, installed globally', () => {
   const global = scratch();
-  beforeAll(() => sh(documented('npm pack'), source, { npm_config_prefix: global }));
+  beforeAll(() =>
+    sh(documented('npm pack'), source, { npm_config_prefix: global, PATH: `${global}/bin:${ENV.PATH}` }),
+  );
   commandsWork(join(global, 'bin'));
 
   it('holds the manual, the licence and the portal, and no source or test', () => {
