@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { gpusOf, type GpuUse, gpuUseOf } from '../accounting/gpu-use.js';
-import type { UsageRecord } from '../accounting/record.js';
 import { CremaError } from '../base/errors.js';
+import type { RecordPage } from './answers.js';
 import type { Caller } from './gate.js';
 import { requireRight } from './jobs/access.js';
 import { Database } from './store/database.js';
@@ -14,13 +14,6 @@ import type { Reply, Task } from './usage-thread.js';
 
 const MAX_WAITING = 64;
 const MAX_WAITING_EACH = 8;
-
-export interface RecordPage {
-  readonly records: readonly UsageRecord[];
-  readonly next: string;
-  readonly hasMore: boolean;
-  readonly missed: number;
-}
 
 /** Who may read which usage, and how it is read without holding up the server. */
 export class UsageService {

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { codeOf, CremaError, messageOf } from '../../base/errors.js';
 import type { Adapter } from '../../blah/adapter.js';
+import type { Reach } from '../answers.js';
 import type { ServiceOptions } from '../config/services.js';
 import type { Caller } from '../gate.js';
 import { type Attempt, isInBatchSystem, refOf } from '../store/attempts.js';
@@ -20,10 +21,6 @@ export interface ConnectParts {
   readonly adapter: Adapter;
   readonly launches: Launches;
 }
-
-export type Reach =
-  | { readonly isReady: false; readonly reason: string }
-  | { readonly isReady: true; readonly node: string; readonly port: number; readonly secret: string };
 
 /** What is known of a running service. A restart forgets it, which gives the service its idle time anew. */
 interface Session {

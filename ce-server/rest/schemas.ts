@@ -176,8 +176,7 @@ export const delegation = z.object({
 export type { UsageRecord } from '../../accounting/record.js';
 export type { ReportQuery } from '../../accounting/report-terms.js';
 export type { Report } from '../../accounting/report.js';
-export type { Reach } from '../jobs/connect-service.js';
-export type { RecordPage } from '../usage-service.js';
+export type { Reach, RecordPage } from '../answers.js';
 export type {
   Ban,
   Health,

@@ -9,7 +9,9 @@ const matching = (pattern: RegExp, rule: string) => (text: string) => {
 };
 
 export const init = new Command('init')
-  .description('write a working configuration for the batch system that is here, and a sudo rule')
+  .description(
+    'write a working configuration for the batch system that is here, a sudo rule and a systemd unit',
+  )
   .argument('<dir>', 'the folder to write them in')
   .addOption(
     new Option('--lrms <type>', 'the batch system; by default the one whose programs are in PATH').choices(
@@ -22,7 +24,10 @@ export const init = new Command('init')
     matching(/^[\w.-]+$/, 'It may hold only letters, digits, "_", "." and "-".'),
     'MY-SITE',
   )
-  .option('--state-dir <dir>', 'for the database, on a local disk; by default DIR/state')
+  .option(
+    '--state-dir <dir>',
+    'for the database, on a local disk; by default DIR/state, or /var/lib/crema if DIR is in /etc',
+  )
   .option('--sandbox-dir <dir>', 'a folder that the worker nodes share; without one, files travel over HTTPS')
   .option(
     '--trial [account]',
@@ -32,10 +37,7 @@ export const init = new Command('init')
   .option('--no-trial', 'use /etc/grid-security, even if it is still empty')
   .addHelpText(
     'after',
-    examples(
-      'crema init site',
-      'crema init /etc/crema --site MY-SITE --state-dir /var/lib/crema --sandbox-dir /shared/crema',
-    ),
+    examples('crema init site', 'crema init /etc/crema --site MY-SITE --sandbox-dir /shared/crema'),
   )
   .action(async (dir: string, options: InitOptions) => {
     const { initSite } = await import('../init/site.js');

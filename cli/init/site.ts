@@ -7,7 +7,8 @@ import { shellWord } from '../../jdl/shell.js';
 import { within } from '../../security/refusal.js';
 import { createThrowawayPki } from '../../security/throwaway.js';
 import { clientEnvironment } from '../client-environment.js';
-import { sudoRule } from '../sudo-rule.js';
+import { serverAccount, sudoRule } from '../sudo-rule.js';
+import { systemdUnit } from '../systemd-unit.js';
 import { note, print } from '../terminal.js';
 import { configuration, GRID, PORT } from './configuration.js';
 import { detectBatchSystem } from './detect.js';
@@ -28,6 +29,8 @@ const SUDOERS_HEAD = `# Lets the CE's account act as the accounts of the group g
 `;
 
 const isRoot = () => process.getuid?.() === 0;
+
+const usualStateDir = (dir: string) => (resolve(dir).startsWith('/etc/') ? '/var/lib/crema' : 'state');
 
 /** Clients check the certificate's name, which the machine may know only the first part of. */
 function certifiedName(): string {
@@ -54,12 +57,11 @@ async function writeTrial(dir: string, hostname: string, account: string): Promi
 }
 
 export async function initSite(dir: string, options: InitOptions): Promise<void> {
-  const [configFile, ruleFile, trialDir] = [
-    join(dir, 'crema.yaml'),
-    join(dir, 'sudoers'),
-    join(dir, 'trial'),
-  ];
-  const existing = [configFile, ruleFile, trialDir].find((file) => existsSync(file));
+  const configFile = join(dir, 'crema.yaml');
+  const ruleFile = join(dir, 'sudoers');
+  const unitFile = join(dir, 'crema.service');
+  const trialDir = join(dir, 'trial');
+  const existing = [configFile, ruleFile, unitFile, trialDir].find((file) => existsSync(file));
   if (existing)
     throw new CremaError(
       'conflict',
@@ -79,12 +81,13 @@ export async function initSite(dir: string, options: InitOptions): Promise<void>
     site: options.site,
     hostname,
     lrms,
-    stateDir: options.stateDir === undefined ? 'state' : resolve(options.stateDir),
+    stateDir: options.stateDir === undefined ? usualStateDir(dir) : resolve(options.stateDir),
     sandboxDir: options.sandboxDir && resolve(options.sandboxDir),
     trialDn: isTrial ? await writeTrial(trialDir, hostname, account) : undefined,
   });
   writeFileSync(configFile, text);
   writeFileSync(ruleFile, `${SUDOERS_HEAD}${sudoRule(['%gridusers'])}\n`);
+  writeFileSync(unitFile, systemdUnit({ account: serverAccount(), configFile }));
   print(configFile);
 
   if (isTrial)
@@ -110,5 +113,6 @@ function nextSteps(dir: string, lrms: string, isTrial: boolean): string[] {
     `crema doctor -c ${at('crema.yaml')} --test-job`,
     `crema serve -c ${at('crema.yaml')}`,
     isTrial && `in another terminal: . ${at('trial/env')}, and then crema submit FILE`,
+    `to keep it running: install -m 644 ${at('crema.service')} /etc/systemd/system/ && systemctl enable --now crema`,
   ].filter((step) => step !== false);
 }

@@ -47,7 +47,7 @@ describeWith({ commands: ['script', 'zsh', 'fish'] }, 'Tab', () =>
       ['proxy init --hou', 'proxy init --hours'],
       ['init site --lrms ht', 'init site --lrms htcondor'],
       ['init --lrms=ht', 'init --lrms=htcondor'],
-      ['completion z', 'completion zsh'],
+      ['--vers', '--version'],
       ['submit -r ce:8443 my', 'submit -r ce:8443 my job.jdl'],
       ['serve -c my', 'serve -c my job.jdl'],
     ])('makes "%s" into "%s"', async (typed, completed) => {
@@ -58,6 +58,9 @@ describeWith({ commands: ['script', 'zsh', 'fish'] }, 'Tab', () =>
     });
   }),
 );
+
+it("offers an argument's choices", async () =>
+  expect((await crema(['complete', '--', 'completion', 'z'])).stdout).toBe('zsh\n'));
 
 it('offers every command that the help lists, and no other', async () => {
   const listed = (await crema(['--help'])).stdout.split('Examples:')[0].match(/(?<=^ {2})[a-z]\S*/gm);

@@ -21,7 +21,7 @@ export async function runOnNewSite({ env, options = [], lrms, jdl }) {
   const doctor = await crema(['doctor', '-c', ce.configFile, '--test-job'], { env });
   expect(doctor.code, doctor.stdout).toBe(0);
 
-  const exported = readFileSync(join(ce.dir, 'trial/env'), 'utf8').matchAll(/^export (\w+)=(.*)/gm);
+  const exported = readFileSync(join(ce.dir, 'trial/env'), 'utf8').matchAll(/^export (\w+)='(.*)'/gm);
   const client = {
     ...Object.fromEntries([...exported].map(([, ...pair]) => pair)),
     CREMA_CE: `localhost:${port}`,

@@ -109,36 +109,6 @@ describeWith(
       expect(JSON.parse(longest.stdout)).toEqual({ file: longest.file, dn: ALICE, expiresAt: end });
     });
 
-    it("makes a proxy that VOMS's tools add attributes to", async () => {
-      const { file } = await init(['--cert', of('alice.pem'), '--key', of('alice.key')]);
-      const server = [
-        '-hostcert',
-        of('voms.pem'),
-        '-hostkey',
-        of('voms.key'),
-        '-uri',
-        'voms.example.org:15000',
-      ];
-      tool(
-        'voms-proxy-fake',
-        '-rfc',
-        '-hours',
-        '1',
-        '-cert',
-        file,
-        '-key',
-        file,
-        '-out',
-        `${file}.voms`,
-        ...server,
-        '-voms',
-        'testvo',
-        '-fqan',
-        '/testvo',
-      );
-      expect(tool('voms-proxy-info', '-file', `${file}.voms`, '-vo')).toBe('testvo');
-    });
-
     it.each([
       ['PKCS #8', ['pkey', '-aes256']],
       ['PKCS #8 and triple DES', ['pkcs8', '-topk8', '-v1', 'PBE-SHA1-3DES']],

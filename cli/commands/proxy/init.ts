@@ -67,7 +67,7 @@ export const init = new Command('init')
   .addOption(jsonOption())
   .addHelpText(
     'after',
-    "\nThe passphrase is asked for on the terminal, or read from standard input.\nFor a VO's attributes, go on with: voms-proxy-init -noregen -voms VO\n" +
+    "\nThe passphrase is asked for on the terminal, or read from standard input.\nFor a VO's attributes use voms-proxy-init -voms VO instead, which reads the same files.\n" +
       examples(
         'crema proxy init',
         'crema proxy init --cert me.p12 --hours 48',
