@@ -7,15 +7,15 @@ export async function createAdapter(options: BatchOptions, context: AdapterConte
     case 'slurm':
       return new (await import('./slurm/adapter.js')).SlurmAdapter(context);
     case 'htcondor':
-      return (await import('./htcondor/adapter.js')).HtcondorAdapter.create(options, context);
+      return new (await import('./htcondor/adapter.js')).HtcondorAdapter(options, context);
     case 'sge':
-      return (await import('./sge/adapter.js')).SgeAdapter.create(options, context);
+      return new (await import('./sge/adapter.js')).SgeAdapter(options, context);
     case 'torque':
-      return (await import('./torque/adapter.js')).TorqueAdapter.create(options, context);
+      return new (await import('./torque/adapter.js')).TorqueAdapter(options, context);
     case 'pbspro':
-      return (await import('./pbspro/adapter.js')).PbsproAdapter.create(options, context);
+      return new (await import('./pbspro/adapter.js')).PbsproAdapter(options, context);
     case 'lsf':
-      return (await import('./lsf/adapter.js')).LsfAdapter.create(options, context);
+      return new (await import('./lsf/adapter.js')).LsfAdapter(options, context);
     case 'kubernetes':
       return new (await import('./kubernetes/adapter.js')).KubernetesAdapter(options, context);
     case 'local':

@@ -25,63 +25,63 @@ export interface TrustOptions {
 export class TrustStore {
   readonly hostname: string;
   readonly requireCrl: boolean;
-  private loads = 0;
-  private stamp: string | undefined;
-  private authorities: readonly Authority[] = [];
-  private lscFiles: ReadonlyMap<string, Lsc> = new Map();
-  private crlReader: CrlReader | undefined;
-  private reported: ReadonlySet<string> = new Set();
+  #loads = 0;
+  #stamp: string | undefined;
+  #authorities: readonly Authority[] = [];
+  #lscFiles: ReadonlyMap<string, Lsc> = new Map();
+  #crlReader: CrlReader | undefined;
+  #reported: ReadonlySet<string> = new Set();
 
   constructor(private readonly options: TrustOptions) {
     this.hostname = options.hostname ?? hostname();
     this.requireCrl = options.requireCrl ?? false;
     const problems =
-      within('invalid-config', 'cannot read the trust directory', () => this.loadIfChanged()) ?? [];
-    if (this.authorities.length === 0) throw new CremaError('invalid-config', problems.join('\n'));
-    this.report(problems);
+      within('invalid-config', 'cannot read the trust directory', () => this.#loadIfChanged()) ?? [];
+    if (this.#authorities.length === 0) throw new CremaError('invalid-config', problems.join('\n'));
+    this.#report(problems);
   }
 
   /** Grows with each reload: a verdict from another generation no longer counts. */
   get generation(): number {
-    return this.loads;
+    return this.#loads;
   }
 
   /** Reloads if any file has changed, and says whether it did. A folder that cannot be read changes nothing. */
   refresh(): boolean {
     try {
-      const problems = this.loadIfChanged();
-      if (problems) this.report(problems);
+      const problems = this.#loadIfChanged();
+      if (problems) this.#report(problems);
       return problems !== undefined;
     } catch (error) {
-      this.stamp = undefined;
-      this.report([`${messageOf(error)}; the CAs and VOs read earlier stay in force`]);
+      this.#stamp = undefined;
+      this.#report([`${messageOf(error)}; the CAs and VOs read earlier stay in force`]);
       return false;
     }
   }
 
   get all(): readonly Authority[] {
-    return this.authorities;
+    return this.#authorities;
   }
 
   /** There are several while a CA changes its key or renews its certificate. */
   authoritiesNamed(name: Dn): Authority[] {
-    return this.authorities.filter(({ certificate }) => certificate.subject.key === name.key);
+    return this.#authorities.filter(({ certificate }) => certificate.subject.key === name.key);
   }
 
   lscOf(vo: string, host: string): Lsc | undefined {
-    return this.lscFiles.get(lscName(vo, host));
+    return this.#lscFiles.get(lscName(vo, host));
   }
 
   /** Gives the problems found, or nothing if no file has changed. */
-  private loadIfChanged(): string[] | undefined {
+  #loadIfChanged(): string[] | undefined {
     const { certificates, vomsdir } = this.options;
     const names = listTrustFiles(certificates);
     const lscPaths = vomsdir === undefined ? [] : listLscFiles(vomsdir);
     // Stamped before reading, so that a file written meanwhile is read again.
     const stamp = [...names.map((name) => join(certificates, name)), ...lscPaths].map(stampOf).join('\n');
-    if (stamp === this.stamp) return undefined;
+    if (stamp === this.#stamp) return undefined;
 
-    const crlReader = new CrlReader(this.crlReader);
+    const crlReader = new CrlReader(this.#crlReader);
     const { authorities, problems } = readAuthorities(certificates, names, crlReader);
     const lscFiles = readLscFiles(lscPaths);
     if (authorities.length === 0) {
@@ -93,17 +93,17 @@ export class TrustStore {
       if (lsc instanceof CremaError) problems.push(`${lsc.message}; that VOMS server is not trusted`);
     }
 
-    this.stamp = stamp;
-    this.authorities = authorities;
-    this.lscFiles = lscFiles;
-    this.crlReader = crlReader;
-    this.loads++;
+    this.#stamp = stamp;
+    this.#authorities = authorities;
+    this.#lscFiles = lscFiles;
+    this.#crlReader = crlReader;
+    this.#loads++;
     return problems;
   }
 
-  private report(problems: readonly string[]): void {
-    const fresh = problems.filter((problem) => !this.reported.has(problem));
-    this.reported = new Set(problems);
+  #report(problems: readonly string[]): void {
+    const fresh = problems.filter((problem) => !this.#reported.has(problem));
+    this.#reported = new Set(problems);
     for (const problem of fresh) this.options.onProblem?.(problem);
   }
 }

@@ -57,11 +57,7 @@ export class HtcondorAdapter implements Adapter {
   readonly #devices: Devices;
   readonly #warnings = new Set<string>();
 
-  static create(options: PoolOptions, context: AdapterContext): Adapter {
-    return new HtcondorAdapter(options, context);
-  }
-
-  private constructor(
+  constructor(
     private readonly options: PoolOptions,
     private readonly context: AdapterContext,
   ) {

@@ -50,18 +50,16 @@ function listing(program: string, completed: Completed): string | undefined {
 
 export class LsfAdapter implements Adapter {
   readonly capabilities: Capabilities;
+  readonly #site: LsfSite;
   #version?: string;
 
-  static create(options: LsfOptions, context: AdapterContext): Adapter {
-    const unitKiB = options.version === 9 ? readUnitKiB(context.runner.env.LSF_ENVDIR) : undefined;
-    return new LsfAdapter({ ...options, unitKiB }, context);
-  }
-
-  private constructor(
-    private readonly site: LsfSite,
+  constructor(
+    options: LsfOptions,
     private readonly context: AdapterContext,
   ) {
-    this.capabilities = lsfCapabilities(site);
+    const unitKiB = options.version === 9 ? readUnitKiB(context.runner.env.LSF_ENVDIR) : undefined;
+    this.#site = { ...options, unitKiB };
+    this.capabilities = lsfCapabilities(this.#site);
   }
 
   // LSF copies scripts into its logs and reports, so the secret travels in the job's environment.
@@ -69,7 +67,7 @@ export class LsfAdapter implements Adapter {
     return wrapperScript(
       { ...launch, staging: launch.staging && { ...launch.staging, secret: '' } },
       {
-        directives: directivesFor(launch, this.site),
+        directives: directivesFor(launch, this.#site),
         batchId: '$LSB_JOBID',
         signalsAll: true,
         // LSF sends USR2 at the run limit, and ends a job with INT, TERM and KILL.
@@ -127,7 +125,7 @@ export class LsfAdapter implements Adapter {
   }
 
   async inventory(): Promise<Inventory> {
-    const cluster = await readCluster(this.#ask, this.site, this.context.catalogue);
+    const cluster = await readCluster(this.#ask, this.#site, this.context.catalogue);
     this.#version ??= /\d+(\.\d+)+/.exec((await this.#ask('lsid')) ?? '')?.[0];
     return { product: 'lsf', version: this.#version, ...cluster };
   }

@@ -24,11 +24,7 @@ export class PbsproAdapter extends PbsAdapter {
   protected readonly parseListing = parseJobListing;
   protected readonly parseJobs = parseJobs;
 
-  static create(options: PbsproOptions, context: AdapterContext): PbsproAdapter {
-    return new PbsproAdapter(options, context);
-  }
-
-  private constructor(
+  constructor(
     private readonly options: PbsproOptions,
     context: AdapterContext,
   ) {

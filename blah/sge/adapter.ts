@@ -35,11 +35,7 @@ export class SgeAdapter implements Adapter {
   readonly #history: History;
   readonly #surveyor: Surveyor;
 
-  static create(options: SgeOptions, context: AdapterContext): Adapter {
-    return new SgeAdapter(options, context);
-  }
-
-  private constructor(
+  constructor(
     private readonly options: SgeOptions,
     private readonly context: AdapterContext,
   ) {

@@ -20,11 +20,7 @@ export class TorqueAdapter extends PbsAdapter {
   protected readonly parseListing = parseXml;
   protected readonly parseJobs = parseJobs;
 
-  static create(options: TorqueOptions, context: AdapterContext): TorqueAdapter {
-    return new TorqueAdapter(options, context);
-  }
-
-  private constructor(
+  constructor(
     private readonly options: TorqueOptions,
     context: AdapterContext,
   ) {

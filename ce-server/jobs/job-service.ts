@@ -135,7 +135,7 @@ export class JobService {
         'conflict',
         `job ${id} is ${job.state}; cancel it, or wait for its end, before purging it`,
       );
-    await store.db.waitWhile(() => retention.isInUse(job), PATIENCE_MS);
+    await store.db.waitWhile(() => store.attempts.isRunningOn(job), PATIENCE_MS);
     await Promise.race([retention.remove(job), sleep(PATIENCE_MS, undefined, { ref: false })]);
   }
 

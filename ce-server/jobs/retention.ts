@@ -48,16 +48,10 @@ export class Retention {
     return endedAt === null ? null : endedAt + this.policy.jobDays * DAY_MS;
   }
 
-  /** Whether the job's processes may still be using its folder. */
-  isInUse(job: Job): boolean {
-    const attempt = this.parts.store.attempts.openOf(job);
-    return attempt !== undefined && !attempt.result;
-  }
-
   /** Removes a purged job's folder, and its rows once its usage is sealed. What is left waits for a sweep. */
   async remove(job: Job): Promise<void> {
     const { store, folders, log } = this.parts;
-    if (this.isInUse(job)) return;
+    if (store.attempts.isRunningOn(job)) return;
     try {
       if (job.kind) await this.#removeNodes(job);
       await folders.remove(job);

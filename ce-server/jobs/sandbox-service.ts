@@ -169,7 +169,8 @@ export class SandboxService {
         `job ${id} has no ${stream === 'stdout' ? 'StdOutput' : 'StdError'}, so that stream is discarded`,
       );
     }
-    const isOver = () => isFinal(store.jobs.bySeq(job.seq)?.state ?? 'CANCELLED') && !this.#isEnding(job);
+    const isOver = () =>
+      isFinal(store.jobs.bySeq(job.seq)?.state ?? 'CANCELLED') && !store.attempts.isRunningOn(job);
     return (async function* () {
       let [sent, number] = [offset, store.attempts.latestOf(job)?.number ?? 1];
       while (true) {
@@ -192,12 +193,6 @@ export class SandboxService {
     return uploadsOf(store.jobs.description(job).spec).length > 0;
   }
 
-  /** A cancelled job has ended for its user, while its wrapper may still be returning its output. */
-  #isEnding(job: Job): boolean {
-    const attempt = this.parts.store.attempts.openOf(job);
-    return attempt !== undefined && !attempt.result;
-  }
-
   /** A schedule gives what its runs have left so far. */
   #withOutput(caller: Caller, id: string): Job {
     const job = visibleJob(this.parts.store, caller, id);
@@ -211,7 +206,7 @@ export class SandboxService {
 
   async #outputOf(job: Job): Promise<string | undefined> {
     const { store, folders } = this.parts;
-    if (!(await store.db.waitWhile(() => this.#isEnding(job), PATIENCE_MS)))
+    if (!(await store.db.waitWhile(() => store.attempts.isRunningOn(job), PATIENCE_MS)))
       throw new CremaError(
         'conflict',
         `job ${job.id} is still being stopped, and its output is not whole yet; try again`,

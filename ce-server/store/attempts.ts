@@ -1,4 +1,5 @@
 import type { NodeReadings } from '../../accounting/attribution/node.js';
+import { pages } from '../../base/pages.js';
 import { toSeconds } from '../../base/units.js';
 import type { BatchEnd, BatchRef, Sought } from '../../blah/adapter.js';
 import type { SiteAdditions } from '../../blah/launch.js';
@@ -123,29 +124,20 @@ export class Attempts {
     return attempt && isInBatchSystem(attempt) ? attempt : undefined;
   }
 
+  /** Whether the job's processes may still be using its folder, as a cancelled job's do while they return its output. */
+  isRunningOn(job: Pick<Job, 'seq'>): boolean {
+    const attempt = this.openOf(job);
+    return attempt !== undefined && !attempt.result;
+  }
+
   /** Of all that are in the batch system. Read a page at a time, so that the caller may pause between any two. */
   *outlines(): Generator<Outline> {
     const select = this.db.sql<OutlineRow>(OUTLINES).raw();
     const once = interner();
     for (const phase of ['submitted', 'submitting']) {
-      for (
-        let page, after = 0;
-        (page = select.all(phase, after)).length > 0;
-        after = page.at(-1)?.[0] ?? Infinity
-      ) {
-        for (const [
-          job,
-          tag,
-          batchId,
-          owner,
-          account,
-          state,
-          reason,
-          at,
-          started,
-          ending,
-          expiresAt,
-        ] of page) {
+      for (const page of pages<OutlineRow>((last) => select.all(phase, last?.[0] ?? 0))) {
+        for (const row of page) {
+          const [job, tag, batchId, owner, account, state, reason, at, started, ending, expiresAt] = row;
           yield {
             job,
             tag,
@@ -172,11 +164,7 @@ export class Attempts {
   /** In pages likewise. */
   *awaitingSeal(): Generator<Attempt> {
     const next = `phase = 'ended' AND (job, number) > (?, ?) ORDER BY job, number LIMIT 200`;
-    for (
-      let page: Attempt[], last: Attempt | undefined;
-      (page = this.#select(next, last?.job ?? 0, last?.number ?? 0)).length > 0;
-      last = page.at(-1)
-    )
+    for (const page of pages<Attempt>((last) => this.#select(next, last?.job ?? 0, last?.number ?? 0)))
       yield* page;
   }
 

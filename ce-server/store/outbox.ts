@@ -26,8 +26,8 @@ export class StoredOutbox implements Outbox {
   }
 
   *batches(size: number): Iterable<readonly Due[]> {
-    yield* pages(0, size, (after) => this.dueAgain(after, size));
-    yield* pages(this.#cursor(), size, (after) => this.#usage.after(after, size));
+    yield* untilShort(0, size, (after) => this.dueAgain(after, size));
+    yield* untilShort(this.#cursor(), size, (after) => this.#usage.after(after, size));
   }
 
   /** Those that a run has held back, or that are to be republished. */
@@ -153,7 +153,7 @@ export class StoredOutbox implements Outbox {
 }
 
 /** Ends at the first short page, or a busy site would keep it going with a few records at a time. */
-function* pages(start: number, size: number, read: (after: number) => Due[]): Iterable<Due[]> {
+function* untilShort(start: number, size: number, read: (after: number) => Due[]): Iterable<Due[]> {
   for (let page = read(start); page.length > 0; page = read(page.at(-1)?.seq ?? Infinity)) {
     yield page;
     if (page.length < size) return;

@@ -188,7 +188,7 @@ describe('condor_submit', () => {
       stderr: text.match(/(?<=^stderr: ).*/gm)?.join('\n') ?? '',
     };
     const context = { runner: { runAs: async () => completed }, accounts: { call: async () => {} } };
-    return HtcondorAdapter.create(lrmsSchema.parse({ type: 'htcondor' }), context).submit(launch, 'u');
+    return new HtcondorAdapter(lrmsSchema.parse({ type: 'htcondor' }), context).submit(launch, 'u');
   }
 
   it('gives the id', async () =>

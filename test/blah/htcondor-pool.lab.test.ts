@@ -36,7 +36,7 @@ describeWith(htcondorNeeds, 'a real HTCondor pool with mixed GPUs and static slo
     const runner = new Runner(undefined, 30_000);
     Object.assign(runner.env, pool.env, env);
     const lrms = lrmsSchema.parse({ type: 'htcondor', queueRequirements, ...options });
-    return HtcondorAdapter.create(lrms, { runner, catalogue: new Catalogue() });
+    return new HtcondorAdapter(lrms, { runner, catalogue: new Catalogue() });
   }
   const refOf = (batchId) => ({
     batchId,

@@ -24,7 +24,7 @@ const jobsOf = (...rows) => [...parseJobs(HEAD + rows.join(''))];
 /** An adapter whose every command gives this reply. */
 function answering(reply) {
   const answer = async () => ({ exitCode: 0, stdout: '', stderr: '', ...reply });
-  return LsfAdapter.create(LSF_OPTIONS.parse({}), { runner: { query: answer, runAs: answer } });
+  return new LsfAdapter(LSF_OPTIONS.parse({}), { runner: { query: answer, runAs: answer } });
 }
 const LAUNCH = {
   ...{ tag: 't', folder: '/f', inputFolder: '/i', inputs: [], resources: { nodes: 1, cpus: 1 } },

@@ -45,7 +45,7 @@ function adapterWith({ listing = FULL, submit } = {}) {
   };
   const problems = [];
   const context = { runner, catalogue: new Catalogue(), onProblem: (message) => problems.push(message) };
-  return { adapter: SgeAdapter.create(SGE_OPTIONS.parse({}), context), file, problems };
+  return { adapter: new SgeAdapter(SGE_OPTIONS.parse({}), context), file, problems };
 }
 
 const ref = (tag, batchId, account = 'griduser') => ({ tag, batchId, account });
