@@ -65,3 +65,12 @@ export function unless(...codes: string[]): (error: unknown) => undefined {
     throw error;
   };
 }
+
+/** Runs `action`, and gives whatever it throws a code and a context: `context: cause`. */
+export function within<T>(code: ErrorCode, context: string, action: () => T): T {
+  try {
+    return action();
+  } catch (cause) {
+    throw new CremaError(code, `${context}: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,6 +1,7 @@
 import { createPrivateKey, type KeyObject, randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { CremaError } from '../base/errors.js';
+import { isoSeconds } from '../base/iso-time.js';
 import type { BanSet } from '../security/ban-list.js';
 import { acceptDelegation, createRequest, KeyPool } from '../security/delegation.js';
 import type { TrustStore } from '../security/trust-store.js';
@@ -17,11 +18,9 @@ const UNSIGNED_LIFE_MS = 600_000;
 /** What a proxy should have left, beyond the job's wall time, for the wait in the queue. */
 const QUEUE_MARGIN_SECONDS = 1200;
 
-const timeOf = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+/, '');
-
 /** Why a job cannot be taken or started, and what to do. */
 export const expiryReason = (id: string, expiresAt: number): string =>
-  `the proxy of delegation ${id} expired at ${timeOf(expiresAt)}; make a new proxy, ` +
+  `the proxy of delegation ${id} expired at ${isoSeconds(expiresAt)}; make a new proxy, ` +
   `renew the delegation (crema delegate ${id}) and submit the job again`;
 
 /** The chain of a delegated proxy as PEM, without its key. */
@@ -122,7 +121,7 @@ export class DelegationService {
     const { expiresAt } = this.get(owner, id);
     if (expiresAt > Date.now() + (wallSeconds + QUEUE_MARGIN_SECONDS) * 1000) return [];
     return [
-      `the job's proxy expires at ${timeOf(expiresAt)}, perhaps before the job ends, and a job that has not started ` +
+      `the job's proxy expires at ${isoSeconds(expiresAt)}, perhaps before the job ends, and a job that has not started ` +
         `by then is aborted; before that, make a new proxy and renew the delegation (crema delegate ${id})`,
     ];
   }

@@ -1,12 +1,11 @@
 // Which proxy or token a client goes by. Tokens are found as WLCG Bearer Token Discovery says.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { CremaError } from '../base/errors.js';
+import { CremaError, within } from '../base/errors.js';
 import { significantLines } from '../base/text.js';
 import { KiB } from '../base/units.js';
 import { type Credential, readCredential } from '../security/credential.js';
 import { readText } from '../security/files.js';
-import { within } from '../security/refusal.js';
 import { gridEnvironment } from './environment.js';
 
 /** A CE takes 16 KiB of headers in all. */

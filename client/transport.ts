@@ -46,16 +46,13 @@ export class ConnectionError extends CremaError {
     cause: unknown,
     readonly wasConnected = false,
   ) {
-    const code = codeOf(cause) ?? '';
-    const isTrust = /CERT|SIGNATURE|ISSUER/.test(code);
+    const isTrust = /CERT|SIGNATURE|ISSUER/.test(codeOf(cause) ?? '');
     const remedy = isTrust
       ? 'check the host name, and that X509_CERT_DIR holds its CA'
       : 'check the address, and that the CE is running';
-    super(
-      'unavailable',
-      `cannot ${isTrust ? 'trust' : 'reach'} ${url} (${messageOf(cause) || code}); ${remedy}`,
-      { cause },
-    );
+    super('unavailable', `cannot ${isTrust ? 'trust' : 'reach'} ${url} (${messageOf(cause)}); ${remedy}`, {
+      cause,
+    });
   }
 }
 
@@ -83,7 +80,11 @@ export class Transport {
 
   async json<T>(call: Call): Promise<T> {
     const body = await this.#repeating(call, async () => text(await this.#send(call)));
-    return (body === '' ? undefined : JSON.parse(body)) as T;
+    try {
+      return (body === '' ? undefined : JSON.parse(body)) as T;
+    } catch (cause) {
+      throw new CremaError('internal', `${this.url} did not answer in JSON; is it a Crema CE?`, { cause });
+    }
   }
 
   /** The answer's body, as it comes. */

@@ -1,10 +1,11 @@
+import { within } from '../base/errors.js';
 import { validateCaPath } from './ca-path.js';
 import { firstExpiry, readChain } from './certificate.js';
 import { ownerOf } from './dn.js';
 import type { Identity } from './identity.js';
 import { Oid } from './oids.js';
 import { isLimited, splitChain, validateProxies } from './proxy-chain.js';
-import { refuse, within } from './refusal.js';
+import { refuse } from './refusal.js';
 import type { TrustStore } from './trust-store.js';
 import { verifyMemberships } from './voms.js';
 

@@ -1,12 +1,11 @@
 // Reads a trust directory: HASH.0 is a CA, and HASH.r0, HASH.namespaces and HASH.signing_policy go with it.
 import { join } from 'node:path';
-import { CremaError } from '../base/errors.js';
+import { CremaError, within } from '../base/errors.js';
 import { readCertificate, type Certificate } from './certificate.js';
 import { CA_FILE, readCaFile } from './credential.js';
 import { isCrlOf, type Crl, type CrlReader } from './crl.js';
 import { listFolder, orFault } from './files.js';
 import { readPolicy, type Policy } from './namespaces.js';
-import { within } from './refusal.js';
 
 const CRL_FILE = /^[0-9a-f]{8}\.r\d+$/;
 const POLICY_FILE = /^[0-9a-f]{8}\.(namespaces|signing_policy)$/;

@@ -1,9 +1,10 @@
 // RFC 5280: from a user's or a VOMS server's certificate up to a root in the trust directory.
+import { isoSeconds } from '../base/iso-time.js';
 import type { Authority } from './authorities.js';
 import { firstExpiry, KeyUsage, type Certificate } from './certificate.js';
 import { revokes } from './crl.js';
 import { violatedPolicy } from './namespaces.js';
-import { formatTime, refuse } from './refusal.js';
+import { refuse } from './refusal.js';
 import { isSignedBy } from './signature.js';
 import { checkCertificate, checkHash, type Role } from './soundness.js';
 import type { TrustStore } from './trust-store.js';
@@ -126,7 +127,7 @@ function checkRevocation(
     );
   }
   if (now > ca.crl.nextUpdate) {
-    refuse(`the CRL of ${what} has been out of date since ${formatTime(ca.crl.nextUpdate)}; ${remedy}`);
+    refuse(`the CRL of ${what} has been out of date since ${isoSeconds(ca.crl.nextUpdate)}; ${remedy}`);
   }
 }
 

@@ -1,9 +1,9 @@
 import type { KeyObject } from 'node:crypto';
+import { within } from '../base/errors.js';
 import { formatBytes, KiB } from '../base/units.js';
 import { context, Der, Tag } from './der.js';
 import { readDn, type Dn } from './dn.js';
 import { Oid } from './oids.js';
-import { within } from './refusal.js';
 import { readPublicKey, readSigned, type Signed } from './signature.js';
 
 const MAX_CHAIN_LENGTH = 20;

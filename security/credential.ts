@@ -1,11 +1,10 @@
 // Every client command loads this module, so it needs nothing but Node's own.
 import { createPrivateKey, X509Certificate, type KeyObject } from 'node:crypto';
 import { join } from 'node:path';
-import { CremaError } from '../base/errors.js';
+import { CremaError, within } from '../base/errors.js';
 import { MiB } from '../base/units.js';
 import { listFolder, orFault, readText } from './files.js';
 import { certificatesToPem, pemBlocks, toPem } from './pem.js';
-import { within } from './refusal.js';
 
 export const MAX_PEM_BYTES = MiB;
 

@@ -1,4 +1,5 @@
 import { createHash, type KeyObject } from 'node:crypto';
+import { within } from '../base/errors.js';
 import { decodeText } from '../base/text.js';
 import { MiB } from '../base/units.js';
 import { readExtension, readExtensions, unknownCritical, type Certificate } from './certificate.js';
@@ -7,7 +8,6 @@ import { readDn, type Dn } from './dn.js';
 import { readBytes } from './files.js';
 import { Oid } from './oids.js';
 import { pemBlocks } from './pem.js';
-import { within } from './refusal.js';
 import { isSameKey, isSignedBy, readSigned } from './signature.js';
 
 const MAX_CRL_BYTES = 64 * MiB;

@@ -1,7 +1,7 @@
 // The server's half of delegation: it makes a key and a request, and the client signs a proxy for that key.
 import { createPublicKey, type KeyObject } from 'node:crypto';
 import { performance } from 'node:perf_hooks';
-import { CremaError } from '../base/errors.js';
+import { CremaError, within } from '../base/errors.js';
 import { formatBytes } from '../base/units.js';
 import { authenticate } from './authenticate.js';
 import { readChain } from './certificate.js';
@@ -13,7 +13,6 @@ import type { Identity } from './identity.js';
 import { encodeDn } from './issue.js';
 import { newRsaKey } from './keys.js';
 import { toPem } from './pem.js';
-import { within } from './refusal.js';
 import { isSameKey, signed } from './signature.js';
 import type { TrustStore } from './trust-store.js';
 

@@ -1,11 +1,10 @@
-import { CremaError, codeOf, messageOf } from '../base/errors.js';
+import { codeOf, CremaError, messageOf, within } from '../base/errors.js';
 import { matchesGlob } from '../base/glob.js';
 import { significantLines } from '../base/text.js';
 import { MiB } from '../base/units.js';
 import { ownerOf, parseDn } from './dn.js';
 import { readText, stampOf } from './files.js';
 import type { Identity } from './identity.js';
-import { within } from './refusal.js';
 
 const MAX_MAPFILE_BYTES = 16 * MiB;
 const MAX_LINE_LENGTH = 8192;

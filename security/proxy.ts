@@ -1,6 +1,7 @@
 // Signs proxies: a user's first one, and the client's half of delegation.
 import { createPrivateKey, type KeyObject } from 'node:crypto';
-import { CremaError } from '../base/errors.js';
+import { CremaError, within } from '../base/errors.js';
+import { isoSeconds } from '../base/iso-time.js';
 import { formatBytes, KiB } from '../base/units.js';
 import { CLOCK_SKEW_MS, firstExpiry, readChain, type Certificate } from './certificate.js';
 import type { Credential } from './credential.js';
@@ -8,7 +9,7 @@ import { Der } from './der.js';
 import { issueProxy } from './issue.js';
 import { certificatesToPem, pemBlocks } from './pem.js';
 import { isLimited } from './proxy-chain.js';
-import { formatTime, refuse, within } from './refusal.js';
+import { refuse } from './refusal.js';
 import { isSignedBy, readPublicKey, readSigned, weaknessOf } from './signature.js';
 
 const MAX_REQUEST_BYTES = 64 * KiB;
@@ -60,7 +61,7 @@ const ownPart = (chain: readonly Certificate[]) => chain.filter(({ ca }) => !ca)
 
 function checkCanDelegate(chain: readonly Certificate[], now: number): void {
   const expiry = firstExpiry(ownPart(chain));
-  if (now > expiry) refuse(`the credential expired at ${formatTime(expiry)}; make a new proxy`);
+  if (now > expiry) refuse(`the credential expired at ${isoSeconds(expiry)}; make a new proxy`);
   for (const [below, { proxy, subject }] of chain.entries()) {
     if (proxy && below >= proxy.maxBelow) {
       throw new CremaError(

@@ -1,11 +1,11 @@
 // S/MIME as `openssl smime -sign -text` writes it: RFC 8551's multipart/signed around RFC 5652's SignedData.
 import { createHash, createPublicKey, type KeyObject, randomBytes, sign } from 'node:crypto';
 import { CremaError } from '../base/errors.js';
+import { isoSeconds } from '../base/iso-time.js';
 import { readCertificate } from './certificate.js';
 import { context } from './der.js';
 import { element, integer, NULL, octets, oid, sequence, set, time } from './encode.js';
 import { isSameKey } from './signature.js';
-import { formatTime } from './refusal.js';
 
 const PKCS = '1.2.840.113549.1';
 const DATA = oid(`${PKCS}.7.1`);
@@ -25,7 +25,7 @@ export function smimeSigner(certificate: Buffer, key: KeyObject): (text: string)
   const unusable = (cause: string) => new CremaError('invalid-input', cause);
   if (!algorithm) throw unusable('S/MIME needs an RSA or EC key');
   if (!isSameKey(publicKey, createPublicKey(key))) throw unusable("the key is not the certificate's");
-  if (notAfter < Date.now()) throw unusable(`the certificate expired at ${formatTime(notAfter)}`);
+  if (notAfter < Date.now()) throw unusable(`the certificate expired at ${isoSeconds(notAfter)}`);
   // A version 1 certificate leaves out the version.
   const serialAt = body.at(0).tag === context(0) ? 1 : 0;
   const signerId = sequence(body.at(serialAt + 2).raw, body.at(serialAt).raw);

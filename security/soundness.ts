@@ -1,7 +1,8 @@
 // What every signed thing must satisfy, whatever its place in a chain.
+import { isoSeconds } from '../base/iso-time.js';
 import { CLOCK_SKEW_MS, unknownCritical, type Certificate, type Validity } from './certificate.js';
 import { Oid } from './oids.js';
-import { formatTime, refuse } from './refusal.js';
+import { refuse } from './refusal.js';
 import { brokenHashOf, weaknessOf, type Signed } from './signature.js';
 
 const UNDERSTOOD_EXTENSIONS = [
@@ -21,10 +22,10 @@ export interface Role {
 }
 
 export function checkValidity({ notBefore, notAfter }: Validity, { what, remedy }: Role, now: number): void {
-  if (now > notAfter) refuse(`${what} expired at ${formatTime(notAfter)}; ${remedy}`);
+  if (now > notAfter) refuse(`${what} expired at ${isoSeconds(notAfter)}; ${remedy}`);
   if (now < notBefore - CLOCK_SKEW_MS) {
     refuse(
-      `${what} is not valid until ${formatTime(notBefore)}, and it is ${formatTime(now)} here; check the clocks`,
+      `${what} is not valid until ${isoSeconds(notBefore)}, and it is ${isoSeconds(now)} here; check the clocks`,
     );
   }
 }

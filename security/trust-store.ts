@@ -1,11 +1,10 @@
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { CremaError, messageOf } from '../base/errors.js';
+import { CremaError, messageOf, within } from '../base/errors.js';
 import { listTrustFiles, readAuthorities, type Authority } from './authorities.js';
 import { CrlReader } from './crl.js';
 import type { Dn } from './dn.js';
 import { stampOf } from './files.js';
-import { within } from './refusal.js';
 import { listLscFiles, lscName, readLscFiles, type Lsc } from './vomsdir.js';
 
 export interface TrustOptions {

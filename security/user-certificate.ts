@@ -1,6 +1,7 @@
 // A person's certificate and key, from the files that a CA or a browser gives them.
 import { createPrivateKey, X509Certificate, type KeyObject } from 'node:crypto';
-import { CremaError, messageOf } from '../base/errors.js';
+import { CremaError, messageOf, within } from '../base/errors.js';
+import { isoSeconds } from '../base/iso-time.js';
 import { decodeText } from '../base/text.js';
 import { readCertificate, type Certificate } from './certificate.js';
 import { MAX_PEM_BYTES, parseCertificates } from './credential.js';
@@ -8,7 +9,6 @@ import { Tag } from './der.js';
 import { readBytes } from './files.js';
 import { pemBlocks } from './pem.js';
 import { readPkcs12, WrongPassphrase, type KeysAndCertificates } from './pkcs12.js';
-import { formatTime, within } from './refusal.js';
 import { weaknessOf } from './signature.js';
 
 export interface UserCertificate {
@@ -52,9 +52,9 @@ export async function readUserCertificate(
 function faultOf({ ca, notBefore, notAfter, publicKey }: Certificate): string | undefined {
   const weakness = weaknessOf(publicKey);
   if (ca) return "is a CA's; give your own";
-  if (Date.now() > notAfter) return `expired at ${formatTime(notAfter)}; get a new one from your CA`;
+  if (Date.now() > notAfter) return `expired at ${isoSeconds(notAfter)}; get a new one from your CA`;
   if (Date.now() < notBefore)
-    return `is not valid before ${formatTime(notBefore)}; check this machine's clock`;
+    return `is not valid before ${isoSeconds(notBefore)}; check this machine's clock`;
   return weakness && `has ${weakness}; get a new one from your CA`;
 }
 

@@ -1,9 +1,9 @@
-import { CremaError } from '../base/errors.js';
+import { CremaError, within } from '../base/errors.js';
 import { readAttributeCertificates, type AttributeCertificate } from './attribute-certificate.js';
 import { validateCaPath, type CaPath } from './ca-path.js';
 import { unknownCritical, type Certificate } from './certificate.js';
 import { Oid } from './oids.js';
-import { refuse, within } from './refusal.js';
+import { refuse } from './refusal.js';
 import { isSignedBy } from './signature.js';
 import { checkHash, checkValidity } from './soundness.js';
 import type { TrustStore } from './trust-store.js';

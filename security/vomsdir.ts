@@ -1,11 +1,10 @@
 // Reads a vomsdir: VO/HOST.lsc lists the names in the certificate chain of a VOMS server.
 import { basename, dirname, join } from 'node:path';
-import { CremaError } from '../base/errors.js';
+import { CremaError, within } from '../base/errors.js';
 import { significantLines } from '../base/text.js';
 import { KiB } from '../base/units.js';
 import { parseDn, type Dn } from './dn.js';
 import { listFolder, orFault, readText } from './files.js';
-import { within } from './refusal.js';
 
 const MAX_LSC_BYTES = 64 * KiB;
 

@@ -1,10 +1,9 @@
 // What the CE can tell of itself from what it has in memory. No check runs a command or touches a job folder.
-import { isoTime } from '../../base/iso-time.js';
+import { isoSeconds, isoTime } from '../../base/iso-time.js';
 import { VERSION } from '../../base/package.js';
 import { DAY_MS, formatBytes } from '../../base/units.js';
 import type { Authority } from '../../security/authorities.js';
 import type { Validity } from '../../security/certificate.js';
-import { formatTime } from '../../security/refusal.js';
 import type { TrustStore } from '../../security/trust-store.js';
 import type { Cluster } from '../cluster.js';
 import type { DiskSpace } from '../disk-space.js';
@@ -55,7 +54,7 @@ function disk({ space: { readings, reserveBytes } }: HealthParts, now: number): 
   const findings = readings.map(({ folder, freeBytes, problem, askedAt = now }) => {
     if (problem !== undefined) return failing(`${folder} cannot be used: ${problem}`);
     if (now - askedAt > SILENT_DISK_MS)
-      return failing(`${folder} has not answered since ${formatTime(askedAt)}`);
+      return failing(`${folder} has not answered since ${isoSeconds(askedAt)}`);
     if (freeBytes === undefined) return ok(`${folder} is being measured`);
     const free = `${folder} has ${formatBytes(freeBytes)} free`;
     const reserve = `the reserve of ${formatBytes(reserveBytes)}`;
@@ -67,14 +66,14 @@ function disk({ space: { readings, reserveBytes } }: HealthParts, now: number): 
 
 function hostCertificate({ hostKey: { validity, problem } }: HealthParts, now: number): Finding {
   const { notBefore, notAfter } = validity;
-  if (now > notAfter) return failing(`it expired at ${formatTime(notAfter)}; install a new one`);
-  if (now < notBefore) return failing(`it is not valid until ${formatTime(notBefore)}; check the clock`);
+  if (now > notAfter) return failing(`it expired at ${isoSeconds(notAfter)}; install a new one`);
+  if (now < notBefore) return failing(`it is not valid until ${isoSeconds(notBefore)}; check the clock`);
   if (problem !== undefined)
     return degraded(`its files cannot be used, so the old one is served: ${problem}`);
   // One that is made to be short-lived is not late for all of its life.
   return notAfter - now < Math.min(RENEWAL_MS, (notAfter - notBefore) / 5)
-    ? degraded(`it expires at ${formatTime(notAfter)}; install a new one`)
-    : ok(`valid until ${formatTime(notAfter)}`);
+    ? degraded(`it expires at ${isoSeconds(notAfter)}; install a new one`)
+    : ok(`valid until ${isoSeconds(notAfter)}`);
 }
 
 function trust({ trust: { all, requireCrl }, takesTokens }: HealthParts, now: number): Finding {
@@ -82,7 +81,7 @@ function trust({ trust: { all, requireCrl }, takesTokens }: HealthParts, now: nu
     if (fault !== undefined) return fault;
     if (!crl) return requireCrl ? 'it has no CRL; run fetch-crl' : undefined;
     return now > crl.nextUpdate
-      ? `its CRL ran out at ${formatTime(crl.nextUpdate)}; run fetch-crl`
+      ? `its CRL ran out at ${isoSeconds(crl.nextUpdate)}; run fetch-crl`
       : undefined;
   };
   // A CA that has expired has no users left.
@@ -113,7 +112,7 @@ function configuration({ reloader: { failure, needRestart, loadedAt } }: HealthP
   if (failure !== undefined) return degraded(`the last reload was refused: ${failure}`);
   if (needRestart.length > 0)
     return degraded(`changed, and not in force until a restart: ${needRestart.join(', ')}`);
-  return ok(`read at ${formatTime(loadedAt)}`);
+  return ok(`read at ${isoSeconds(loadedAt)}`);
 }
 
 const CHECKS = { batch, disk, hostCertificate, trust, accounting, configuration };

@@ -3,11 +3,10 @@ import { rootCertificates } from 'node:tls';
 import { Ams } from '../../accounting/publish/ams.js';
 import { spoolMessage } from '../../accounting/publish/dirq.js';
 import type { Receiver } from '../../accounting/publish/publish.js';
-import { CremaError } from '../../base/errors.js';
+import { CremaError, within } from '../../base/errors.js';
 import { KiB } from '../../base/units.js';
 import { MAX_PEM_BYTES, parseCertificates, readTrustedCas } from '../../security/credential.js';
 import { readText } from '../../security/files.js';
-import { within } from '../../security/refusal.js';
 import { smimeSigner } from '../../security/smime.js';
 import type { PublishSettings } from './settings.js';
 

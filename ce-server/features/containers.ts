@@ -1,4 +1,5 @@
 import { CremaError, messageOf } from '../../base/errors.js';
+import { listed } from '../../base/listed.js';
 import type { Capabilities } from '../../blah/capabilities.js';
 import {
   type Image,
@@ -17,10 +18,6 @@ import type { Feature } from './feature.js';
 
 const MAX_LISTED = 20;
 const NATIVE = { title: 'this back end', reads: ['docker'] as readonly ImageKind[] };
-
-const listed = (items: readonly string[]): string =>
-  items.slice(0, MAX_LISTED).join(', ') +
-  (items.length > MAX_LISTED ? ` and ${items.length - MAX_LISTED} more` : '');
 
 const refusal = (attribute: string, message: string) => new Refusal(attribute, `${attribute} ${message}`);
 
@@ -42,7 +39,7 @@ function mountsOf(
   const unknown = asked.find((name) => !offered.has(name));
   if (unknown !== undefined) {
     const whom = vo === undefined ? 'users with no VO' : `the VO ${vo}`;
-    const others = offered.size > 0 ? `there is ${listed([...offered.keys()])}` : 'there is none';
+    const others = offered.size > 0 ? `there is ${listed([...offered.keys()], MAX_LISTED)}` : 'there is none';
     throw refusal('ContainerMounts', `${quote(unknown)} is not offered to ${whom}; ${others}`);
   }
   const names = new Map<string, string>();
@@ -104,7 +101,7 @@ export function containerFeature(options: ContainerOptions | undefined, capabili
   const usual = options.defaultImage === undefined ? undefined : parseImage(options.defaultImage);
   const fault = usual && misfitOf(usual, engine);
   if (fault) throw new CremaError('invalid-config', `containers.defaultImage ${fault}`);
-  const allowed = listed([...(options.images ?? []), ...(usual ? [usual.name] : [])]) || 'none';
+  const allowed = listed([...(options.images ?? []), ...(usual ? [usual.name] : [])], MAX_LISTED) || 'none';
 
   function imageOf(text: string): Image {
     const refuse = (message: string) => refusal('ContainerImage', `${quote(text)} ${message}`);

@@ -3,6 +3,7 @@ import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import { isoTime } from '../../base/iso-time.js';
+import { DAY_MS } from '../../base/units.js';
 
 /** One line of the log, but for its time. */
 interface AuditEntry {
@@ -14,7 +15,6 @@ interface AuditEntry {
   readonly [detail: string]: string | number | boolean | undefined;
 }
 
-const DAY_MS = 86_400_000;
 export const AUDIT_FILE = /^\d{4}-\d\d-\d\d\.jsonl$/;
 const MAX_TEXT_LENGTH = 1024;
 /** Between two calls of `tidy`. Anybody can be refused, so refusals must not be a way to fill the disk. */

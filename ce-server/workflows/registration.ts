@@ -1,4 +1,5 @@
 import { CremaError } from '../../base/errors.js';
+import { isoSeconds } from '../../base/iso-time.js';
 import { nextTime } from '../../jdl/workflow/cron.js';
 import type { ParsedWorkflow } from '../../jdl/workflow/workflow.js';
 import type { Identity } from '../../security/identity.js';
@@ -12,7 +13,7 @@ import type { Store } from '../store/store.js';
 import type { Schedule } from '../store/workflows.js';
 import { expand, type Expansion, type ExpansionParts } from './expansion.js';
 import type { NewNode } from './lifecycle.js';
-import { expiryOf, timeOf } from './schedule.js';
+import { expiryOf } from './schedule.js';
 
 export interface RegistrationParts extends ExpansionParts {
   readonly store: Store;
@@ -126,8 +127,8 @@ function lifetimeOf(
 ): string {
   const { delegationId, nextAt } = schedule;
   const expiresAt = expiryOf(store, owner, schedule) ?? 0;
-  const ends = `the schedule ends with your credential, at ${timeOf(expiresAt)}`;
-  const early = nextAt >= expiresAt ? `, which is before its first run at ${timeOf(nextAt)}` : '';
+  const ends = `the schedule ends with your credential, at ${isoSeconds(expiresAt)}`;
+  const early = nextAt >= expiresAt ? `, which is before its first run at ${isoSeconds(nextAt)}` : '';
   if (delegationId !== undefined)
     return `${ends}${early}; to prolong it, make a new proxy and renew the delegation (crema delegate ${delegationId})`;
   if (early === '') return ends;

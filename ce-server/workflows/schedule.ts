@@ -1,4 +1,5 @@
 import { CremaError } from '../../base/errors.js';
+import { isoSeconds } from '../../base/iso-time.js';
 import { nextTime } from '../../jdl/workflow/cron.js';
 import type { Job, Packed } from '../store/jobs.js';
 import type { Store } from '../store/store.js';
@@ -24,8 +25,6 @@ interface Move {
   readonly missed?: string;
 }
 
-export const timeOf = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+/, '');
-
 /** `undefined` if its delegation has been deleted. */
 export const expiryOf = ({ delegations }: Store, owner: string, { delegationId, expiresAt }: Schedule) =>
   delegationId === undefined ? expiresAt : delegations.get(owner, delegationId)?.expiresAt;
@@ -44,7 +43,7 @@ export function nextMove(
   const objection = parent.cancelRequested ? 'it was cancelled' : rules.objectionTo(parent);
   if (objection !== undefined) return over(objection);
   if (expiresAt === undefined) return over(`delegation ${schedule.delegationId ?? ''} was deleted`);
-  if (expiresAt <= now) return over(`its credential expired, at ${timeOf(expiresAt)}`);
+  if (expiresAt <= now) return over(`its credential expired, at ${isoSeconds(expiresAt)}`);
 
   const at = schedule.nextAt ?? now;
   if (at > now) return { schedule, dueAt: Math.min(at, expiresAt) };
@@ -59,7 +58,7 @@ export function nextMove(
     schedule: { ...schedule, nextAt, missed: schedule.missed + Number(!run) },
     dueAt: Math.min(nextAt, expiresAt),
     run,
-    missed: cause && `the run of ${timeOf(at)} was missed: ${cause}`,
+    missed: cause && `the run of ${isoSeconds(at)} was missed: ${cause}`,
   };
 }
 

@@ -1,7 +1,8 @@
 import { userInfo } from 'node:os';
 import { messageOf } from '../../base/errors.js';
+import { listed } from '../../base/listed.js';
 import { isInPath } from '../programs.js';
-import { counted, failure, type Finding, listed, ok, warning } from './finding.js';
+import { counted, failure, type Finding, ok, warning } from './finding.js';
 import type { Site } from './site.js';
 
 export async function* checkCommands(site: Site): AsyncGenerator<Finding> {

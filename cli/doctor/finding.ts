@@ -18,13 +18,6 @@ export class Halt extends Error {
   }
 }
 
-const MAX_LISTED = 10;
-
-export function listed(items: readonly string[]): string {
-  const more = items.length - MAX_LISTED;
-  return items.slice(0, MAX_LISTED).join(', ') + (more > 0 ? ` and ${more} more` : '');
-}
-
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** So that what holds for a thousand accounts is said once. */

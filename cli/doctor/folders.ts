@@ -4,9 +4,10 @@ import { userInfo } from 'node:os';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../../base/errors.js';
+import { listed } from '../../base/listed.js';
 import { formatBytes, MiB } from '../../base/units.js';
 import { shellWord } from '../../jdl/shell.js';
-import { failure, type Finding, Halt, listed, ok, warning } from './finding.js';
+import { failure, type Finding, Halt, ok, warning } from './finding.js';
 import type { Site } from './site.js';
 
 /** By the magic numbers of statfs(2). */

@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { messageOf } from '../../base/errors.js';
+import { isoSeconds } from '../../base/iso-time.js';
 import { validateCaPath } from '../../security/ca-path.js';
 import { CLOCK_SKEW_MS, type Certificate, readChain } from '../../security/certificate.js';
 import { parseCertificates } from '../../security/credential.js';
 import { revokes } from '../../security/crl.js';
 import { Oid } from '../../security/oids.js';
-import { formatTime } from '../../security/refusal.js';
 import { shellWord } from '../../jdl/shell.js';
 import { failure, type Finding, ok, warning } from './finding.js';
 import type { Site } from './site.js';
@@ -16,11 +16,11 @@ const RENEW = 'get a new host certificate; a running server picks it up';
 
 function validityOf({ notBefore, notAfter }: Certificate, file: string): Finding {
   const now = Date.now();
-  if (now > notAfter) return failure(`${file} expired at ${formatTime(notAfter)}`, RENEW);
+  if (now > notAfter) return failure(`${file} expired at ${isoSeconds(notAfter)}`, RENEW);
   if (now < notBefore - CLOCK_SKEW_MS)
-    return failure(`${file} is not valid until ${formatTime(notBefore)}`, "check this machine's clock");
-  if (now > notAfter - RENEWAL_MS) return warning(`${file} expires at ${formatTime(notAfter)}`, RENEW);
-  return ok(`${file} is valid until ${formatTime(notAfter)}`);
+    return failure(`${file} is not valid until ${isoSeconds(notBefore)}`, "check this machine's clock");
+  if (now > notAfter - RENEWAL_MS) return warning(`${file} expires at ${isoSeconds(notAfter)}`, RENEW);
+  return ok(`${file} is valid until ${isoSeconds(notAfter)}`);
 }
 
 export async function* checkHostCertificate(site: Site): AsyncGenerator<Finding> {

@@ -1,8 +1,8 @@
 import { createHash, createPrivateKey, X509Certificate } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
+import { within } from '../../base/errors.js';
 import { MAX_PEM_BYTES } from '../../security/credential.js';
 import { readBytes } from '../../security/files.js';
-import { within } from '../../security/refusal.js';
 
 /** Throws unless TLS can serve with these files. */
 export function readHostCredential(files: { readonly cert: string; readonly key: string }) {

@@ -1,9 +1,10 @@
 import { messageOf } from '../../base/errors.js';
+import { listed } from '../../base/listed.js';
 import { hasModule } from '../../blah/placement/software.js';
 import type { Runner } from '../../blah/runner.js';
 import { launcherOf } from '../../ce-server/features/mpi.js';
 import { InstalledSoftware } from '../../ce-server/software/installed.js';
-import { failure, type Finding, listed, ok, warning } from './finding.js';
+import { failure, type Finding, ok, warning } from './finding.js';
 import type { Site } from './site.js';
 
 /** Whether the launcher is on the nodes shows only in a job. */

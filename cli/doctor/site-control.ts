@@ -1,8 +1,9 @@
 import { open } from 'node:fs/promises';
 import { codeOf, messageOf } from '../../base/errors.js';
+import { listed } from '../../base/listed.js';
 import { SiteControl } from '../../blah/site.js';
 import { isProgram } from '../programs.js';
-import { failure, type Finding, listed, ok } from './finding.js';
+import { failure, type Finding, ok } from './finding.js';
 import type { Site } from './site.js';
 
 /** With the directives and accounts that {@link Site.batch} leaves out. It throws if one is wrong. */

@@ -1,12 +1,13 @@
 import { basename, dirname } from 'node:path';
 import { CremaError } from '../../base/errors.js';
+import { isoSeconds } from '../../base/iso-time.js';
+import { listed } from '../../base/listed.js';
+import { DAY_MS } from '../../base/units.js';
 import type { Authority } from '../../security/authorities.js';
-import { formatTime } from '../../security/refusal.js';
 import { listLscFiles, readLscFiles } from '../../security/vomsdir.js';
-import { counted, failure, type Finding, listed, ok, warning } from './finding.js';
+import { counted, failure, type Finding, ok, warning } from './finding.js';
 import type { Site } from './site.js';
 
-const DAY_MS = 86_400_000;
 /** Time enough to get a new certificate. */
 export const RENEWAL_MS = 30 * DAY_MS;
 
@@ -16,7 +17,7 @@ const FETCH_CRLS = 'run fetch-crl now, and every six hours';
 const nameOf = ({ certificate }: Authority) => `"${certificate.subject.text}"`;
 const isCurrent = ({ certificate }: Authority) => certificate.notAfter > Date.now();
 const withTime = (cas: readonly Authority[], timeOf: (ca: Authority) => number) =>
-  listed(cas.map((ca) => `${nameOf(ca)} (${formatTime(timeOf(ca))})`));
+  listed(cas.map((ca) => `${nameOf(ca)} (${isoSeconds(timeOf(ca))})`));
 
 export async function* checkCas(site: Site): AsyncGenerator<Finding> {
   const { authorities, problems } = await site.trust();

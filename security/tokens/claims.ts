@@ -2,8 +2,9 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { matchesGlob } from '../../base/glob.js';
+import { isoSeconds } from '../../base/iso-time.js';
 import { RIGHTS, type TokenIdentity } from '../identity.js';
-import { formatTime, refuse } from '../refusal.js';
+import { refuse } from '../refusal.js';
 
 export const ANY_AUDIENCE = 'https://wlcg.cern.ch/jwt/v1/any';
 /** The profile allows for a slow clock at a token's start, but not at its end. */
@@ -41,7 +42,7 @@ const claimsSchema = z.object({
 export const shown = (value: unknown): string => JSON.stringify(value ?? null).slice(0, 300);
 
 export function checkExpiry(expiresAt: number): void {
-  if (Date.now() >= expiresAt) refuse(`the token expired at ${formatTime(expiresAt)}; get a new one`);
+  if (Date.now() >= expiresAt) refuse(`the token expired at ${isoSeconds(expiresAt)}; get a new one`);
 }
 
 /** Who the payload of a token stands for, once its signature has been verified. */
@@ -83,7 +84,7 @@ function checkClaims(payload: unknown, audiences: readonly string[]) {
     refuse(`the token has wlcg.ver ${shown(version)}; get one of version 1 of the WLCG profile`);
   checkExpiry(exp * 1000);
   if (nbf * 1000 > Date.now() + CLOCK_SKEW_MS)
-    refuse(`the token is not valid before ${formatTime(nbf * 1000)}; wait, or have the clocks checked`);
+    refuse(`the token is not valid before ${isoSeconds(nbf * 1000)}; wait, or have the clocks checked`);
   const meantFor = [aud].flat();
   if (!meantFor.some((audience) => audiences.includes(audience))) {
     const has = meantFor.length > 0 ? `is for the audience ${shown(aud)}` : 'has no audience';

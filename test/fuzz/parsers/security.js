@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { within } from '../../../dist/base/errors.js';
 import { readAttributeCertificates } from '../../../dist/security/attribute-certificate.js';
 import { BanList } from '../../../dist/security/ban-list.js';
 import { readChain } from '../../../dist/security/certificate.js';
@@ -9,7 +10,6 @@ import { GridMapfile } from '../../../dist/security/grid-mapfile.js';
 import { readPolicy } from '../../../dist/security/namespaces.js';
 import { certificatesToPem, pemBlocks } from '../../../dist/security/pem.js';
 import { readPkcs12 } from '../../../dist/security/pkcs12.js';
-import { within } from '../../../dist/security/refusal.js';
 import { readLscFiles } from '../../../dist/security/vomsdir.js';
 import { asTlv, ofBytes, ofFile, ofText, recorded, withFiles } from './kinds.js';
 
