@@ -20,5 +20,6 @@ export function createApp(partsFor: ReturnType<typeof auditor>, pages: Router): 
   app.use(creamFace(partsFor('cream')), arcFace(partsFor('arc')), pages, rest);
 
   const api = withoutExpress(rest);
-  return (request, response) => void (request.url?.startsWith(API) ? api : app)(request, response);
+  return (request, response) =>
+    request.url?.startsWith(API) ? api(request, response) : void app(request, response);
 }

@@ -260,7 +260,11 @@ async function start(
     log.info('stopped');
   };
   // A refusal is in the log already.
-  const reload = async () => void (await services.reloader.run().catch(() => undefined));
+  const reload = () =>
+    services.reloader.run().then(
+      () => undefined,
+      () => undefined,
+    );
   return { url: services.addresses.url, settings, reload, drain };
 }
 

@@ -34,7 +34,7 @@ export class PublishSchedule {
     if (!settings) this.#cancelRetry();
     if (settings?.schedule === before?.schedule) return;
     void this.#task?.destroy();
-    const task = async () => void (await this.#publish());
+    const task = () => this.#publish().then(() => undefined);
     this.#task = settings && onSchedule(settings.schedule, 'publishing', task, this.log);
   }
 

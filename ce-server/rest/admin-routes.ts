@@ -32,7 +32,9 @@ export const adminRoutes = [
     path: `${API}/admin/bans/:id`,
     summary: 'Lift a ban; for administrators',
     status: 204,
-    handle: async ({ bans, caller, id }) => void (await bans.remove(caller(), id)),
+    async handle({ bans, caller, id }) {
+      await bans.remove(caller(), id);
+    },
   }),
   route({
     method: 'get',

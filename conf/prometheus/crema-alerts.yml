@@ -48,7 +48,6 @@ groups:
       - alert: CremaJobsNotSubmitted
         expr: |
           sum without (queue, state) (crema_jobs{state="PENDING"}) > 0
-          unless sum without (queue, state) (increase(crema_jobs_ended_total[15m])) > 0
           unless sum without (operation) (increase(crema_batch_operation_duration_seconds_count{operation="submit"}[15m]))
             > sum without (operation, cause) (increase(crema_batch_operation_failures_total{operation="submit"}[15m]))
         for: 15m

@@ -360,6 +360,11 @@ describeWith(kubernetesNeeds, "Kubernetes' real control plane, with a stand-in k
       async () => expect((await ce.http('GET', '/health')).text).toContain('degraded'),
       60_000,
     );
+    await eventually(async () =>
+      expect(
+        (await ce.metrics())['crema_batch_operation_failures_total{operation="inventory",cause="error"}'],
+      ).toBeGreaterThan(0),
+    );
     const job = await ce.submit(shellJob('true'));
 
     const config = (...args) => kubectl('--kubeconfig', kubeconfig, 'config', ...args);

@@ -8,6 +8,7 @@
 //   margin                        how near to the limit an attempt can aim, if not to the unit
 //   isSlow                        it runs with the labs
 //   takes(rig)                    for a time-out, in place of `attempt`: stays silent until the server hangs up
+import { ADMINISTRATION } from './rows/admin.js';
 import { COMMANDS } from './rows/commands.js';
 import { CONNECTIONS } from './rows/connections.js';
 import { CREDENTIALS } from './rows/credentials.js';
@@ -29,6 +30,7 @@ export const LIMITS = Object.entries({
   JDL,
   Workflows: WORKFLOWS,
   'xRSL, ADL': ARC_LANGUAGES,
+  Administration: ADMINISTRATION,
   LDAP,
   'Site files': SITE_FILES,
   Software: SOFTWARE,
