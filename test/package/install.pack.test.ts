@@ -1,38 +1,15 @@
 // Crema as people get it: installed outside the checkout, by the commands of docs/install.md.
-import { execFile } from 'node:child_process';
-import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { promisify } from 'node:util';
+import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { sharedFolder } from '../support/ce.js';
 import { isRoot, root } from '../support/needs.js';
 import { blocksOf } from '../support/pages.js';
 import { scratch } from '../support/scratch.js';
+import { ENV, sh } from './shell.js';
 
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const source = join(scratch(), 'crema');
-
-const prefix = resolve(process.execPath, '../..');
-const ENV = {
-  // Neither the checkout's programs nor the settings of the npm that started the tests.
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_/.test(name))),
-  PATH: process.env.PATH.replace(/[^:]*node_modules[^:]*:/g, ''),
-  ...(existsSync(`${prefix}/include/node/node.h`) ? { npm_config_nodedir: prefix } : {}),
-  npm_config_prefer_offline: 'true',
-  npm_config_build_from_source: 'true',
-  // Unoptimised, SQLite compiles in a fifth of the time.
-  CFLAGS: '-O0',
-  CXXFLAGS: '-O0',
-};
-
-async function sh(script, cwd, env) {
-  const running = promisify(execFile)('bash', ['-euc', script], { cwd, env: { ...ENV, ...env } });
-  running.child.stdin.end();
-  const { stdout } = await running.catch((error) => {
-    throw new Error(`${error.message}\n${error.stdout}`);
-  });
-  return stdout;
-}
 
 /** The page's commands that hold `words`, with the test's source for the reader's. */
 const documented = (words) =>
