@@ -105,8 +105,9 @@ export class Gate {
   admit(request: IncomingMessage, purpose?: 'usage' | 'client'): Caller {
     const { admins, usageReaders, limitedProxies } = this.parts;
     const signIn = this.#signIns.get(request);
-    const credential = signIn?.credential ?? this.#credentialOf(request);
-    const identity = this.#unbanned(credential(), request.socket);
+    const verify = signIn?.credential ?? this.#credentialOf(request);
+    const identity = this.#unbanned(verify(), request.socket);
+    const credential = identity.kind === 'token' ? this.#untilReload(verify) : verify;
     const isBrowser = signIn !== undefined || isFromBrowser(request);
     if (isBrowser && purpose === 'client')
       throw forbidden('this cannot be done from a browser; use the crema command, with a proxy or a token');
@@ -160,6 +161,15 @@ export class Gate {
     const { socket } = request;
     if (!(socket instanceof TLSSocket)) refuse('the connection has no TLS');
     return this.#bearers.get(request) ?? this.parts.peers.credentialOf(socket);
+  }
+
+  /** A token was judged by the issuers and maps of its day, which a reload may have changed. */
+  #untilReload(bearer: () => Identity): () => Identity {
+    const { tokens } = this.parts;
+    return () =>
+      this.parts.tokens === tokens
+        ? bearer()
+        : refuse("the site's configuration was reloaded; sign in again");
   }
 
   #unbanned(identity: Identity, socket: Socket): Identity {

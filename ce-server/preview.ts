@@ -1,14 +1,22 @@
 import { join } from 'node:path';
 import { MiB } from '../base/units.js';
 import { imaginaryOffer } from '../blah/placement/any-site.js';
+import type { HookJob } from '../blah/site.js';
 import type { BatchType } from '../blah/types.js';
 import type { ParsedJdl } from '../jdl/index.js';
 import { termsOf } from '../jdl/requirements.js';
-import { openBatchSystem } from './batch-system.js';
+import { type BatchSystem, openBatchSystem } from './batch-system.js';
 import { type Config, configSchema } from './config/schema.js';
+import type { Feature } from './features/feature.js';
 import { enablingAll, siteFeatures } from './features/features.js';
 import { admit, uploadsOf } from './jobs/admission.js';
 import { readEnvironments } from './jobs/runtime-environments.js';
+
+export type PlacedJob = Pick<ReturnType<typeof admit>, 'spec' | 'queue' | 'resources'>;
+
+export interface ScriptParts extends Pick<BatchSystem, 'adapter' | 'siteControl'> {
+  readonly features: Feature;
+}
 
 /** The batch script of a job, at a configured site or at one that offers whatever is asked. It holds no secret. */
 export async function previewScript(
@@ -26,7 +34,7 @@ export async function previewScript(
         }
       : site;
   const batch = await openBatchSystem(config, warn);
-  const { adapter, cluster, siteControl } = batch;
+  const { adapter, cluster } = batch;
   const features = siteFeatures(config, batch);
   if (config === site) await cluster.refresh();
   if (spec.modules ?? spec.condaEnvironment) await features.installed.refresh();
@@ -38,7 +46,7 @@ export async function previewScript(
   const named = (spec.runtimeEnvironments ?? []).map(({ name }) => name);
   const { runtimeEnvironments } = config.site;
   const vo = spec.virtualOrganisation;
-  const { queue, resources, warnings, ...placed } = admit(
+  const { warnings, ...placed } = admit(
     parsed,
     { ...target, vo },
     {
@@ -52,12 +60,23 @@ export async function previewScript(
     },
   );
   warnings.forEach((warning) => warn(warning));
-  const folder = join(config.sandboxDir, 'ACCOUNT', 'JOB');
+  return scriptOf({ ...batch, features }, config, placed, { vo });
+}
+
+/** With placeholders for what only a stored job has. The site's hook runs as the user's account, if there is one. */
+export async function scriptOf(
+  { adapter, siteControl, features }: ScriptParts,
+  config: Config,
+  { spec, queue, resources }: PlacedJob,
+  user: Pick<HookJob, 'account' | 'dn' | 'vo' | 'fqan'>,
+): Promise<string> {
+  const folder = join(config.sandboxDir, user.account ?? 'ACCOUNT', 'JOB');
   return adapter.script({
     tag: 'crema_preview',
     queue: queue || undefined,
     resources,
     site: await siteControl.additionsFor({
+      ...user,
       id: 'JOB',
       name: spec.name,
       attempt: 1,
@@ -65,8 +84,8 @@ export async function previewScript(
       resources,
       ceRequirements: spec.ceRequirements,
     }),
-    ...features.provide({ spec, queue, resources, vo }),
-    environments: await readEnvironments(placed.spec, runtimeEnvironments),
+    ...features.provide({ spec, queue, resources, vo: user.vo }),
+    environments: await readEnvironments(spec, config.site.runtimeEnvironments),
     staging: config.lrms.sharedFileSystem ? undefined : { secret: 'SECRET' },
     caFolder: config.trust.certificates,
     scratchDir: config.lrms.scratchDir,

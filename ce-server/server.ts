@@ -33,6 +33,7 @@ import { SignIns } from './portal/sign-ins.js';
 import { accessOf, gridJobsOf } from './publisher.js';
 import { createServices } from './services.js';
 import { completeSettings, readAccess, renewSettings, type Settings } from './settings.js';
+import { SAMPLE_MS } from './site/history.js';
 import { softwareRefresher } from './software/refresher.js';
 import { Database } from './store/database.js';
 import { Store } from './store/store.js';
@@ -224,6 +225,7 @@ async function start(
   onStop(() => ldap.close());
   await using('ldap.listen', () => ldap.listen(config.ldap.listen.host, config.ldap.listen.port));
   onStop(() => services.usage.stop());
+  onStop(() => services.searches.stop());
   onStop(() => https.close());
   const facesBehind = (door: Gate) => auditor({ services, gate: door, glue: () => glue, log }, auditLog);
   const app = createApp(facesBehind(gate), portalPages(config.portal.enabled, log));
@@ -238,6 +240,7 @@ async function start(
   void run(services.tracker.ticker);
   void run(services.sealer.ticker);
   void run(services.pools.ticker);
+  void every(SAMPLE_MS, () => services.queueHistory.sample());
   void every(WATCH_MS, () => services.leases.sweep());
   void every(WATCH_MS, () => services.connections.sweep());
   services.schedule.follow(settings.current.publishing);

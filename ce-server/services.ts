@@ -11,6 +11,7 @@ import { DelegationService } from './delegation-service.js';
 import { DiskSpace } from './disk-space.js';
 import { blahLogger } from './jobs/blah-log.js';
 import { ConnectService } from './jobs/connect-service.js';
+import { DraftService } from './jobs/draft-service.js';
 import { EpilogLogs } from './jobs/epilog-logs.js';
 import { EventService } from './jobs/event-service.js';
 import { Folders } from './jobs/folders.js';
@@ -23,6 +24,7 @@ import { RestoredJobs } from './jobs/restored.js';
 import { Retention } from './jobs/retention.js';
 import { SandboxService } from './jobs/sandbox-service.js';
 import { Sealer } from './jobs/sealer.js';
+import { SearchService } from './jobs/search-service.js';
 import { SessionService } from './jobs/session-service.js';
 import { Submitter } from './jobs/submitter.js';
 import { Tracker } from './jobs/tracker.js';
@@ -33,6 +35,7 @@ import { Limits } from './policy/limits.js';
 import { PoolAccounts } from './pool-accounts.js';
 import type { SignIns } from './portal/sign-ins.js';
 import type { Settings } from './settings.js';
+import { QueueHistory } from './site/history.js';
 import { StoredOutbox } from './store/outbox.js';
 import type { Store } from './store/store.js';
 import { UsageService } from './usage-service.js';
@@ -142,6 +145,17 @@ export function createServices(settings: Live<Settings>, foundations: Foundation
     ),
     leases: new LeaseService(parts),
     sessions: new SessionService(partsWith({ jobs, submitter, sandboxes })),
+    searches: new SearchService(store, stateDir),
+    drafts: new DraftService(
+      partsWith({ workflows }),
+      section((config) => config),
+    ),
+    queueHistory: new QueueHistory(
+      store,
+      cluster,
+      section((config) => config.retention),
+    ),
+    site: section(({ site }) => ({ name: site.name })),
     events: new EventService(store),
     usage: new UsageService(store, stateDir),
     signIns: foundations.signIns,

@@ -36,3 +36,12 @@ export function ownJob(store: Store, caller: Caller, id: string): Job {
   if (job.owner === caller.identity.owner) return job;
   throw new CremaError('forbidden', `only the owner of job ${id} may upload to it or start it`);
 }
+
+/** A job can print its proxy, which would outlast the sign-in. */
+export function refuseDelegationByLink({ signIn }: Caller, delegationId: string | undefined): void {
+  if (!signIn || delegationId === undefined) return;
+  throw new CremaError(
+    'forbidden',
+    'a sign-in to the portal cannot give a job a delegated proxy; submit this job with crema submit',
+  );
+}

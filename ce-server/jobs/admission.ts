@@ -29,6 +29,8 @@ const UNSUPPORTED: readonly (readonly [string, (spec: JobSpec) => string | undef
 export interface Target {
   readonly queue?: string;
   readonly batchSystem?: string;
+  /** A browser has no proxy to delegate, so a job that needs one gets other advice. */
+  readonly isFromBrowser?: boolean;
 }
 
 /**
@@ -57,7 +59,7 @@ export function admit(
       if (text !== undefined)
         throw new Refusal(attribute, `${attribute} ${JSON.stringify(text.slice(0, 200))} ${remedy}`);
     }
-    if (!target.hasProxy) checkNeedsNoProxy({ spec, locate });
+    if (!target.hasProxy) checkNeedsNoProxy({ spec, locate }, target);
     const { scripted, terms, warnings } = meetEnvironments(spec, site, target.hasProxy);
     const placed = placeWith(
       [...termsOf(spec.ceRequirements), ...terms],
@@ -84,7 +86,7 @@ export function admit(
   }
 }
 
-function checkNeedsNoProxy({ spec, locate }: Omit<ParsedJdl, 'warnings'>): void {
+function checkNeedsNoProxy({ spec, locate }: Omit<ParsedJdl, 'warnings'>, { isFromBrowser }: Target): void {
   const need = needOfProxy(spec);
   if (!need) return;
   // ADL and xRSL have none of the attributes below.
@@ -99,9 +101,12 @@ function checkNeedsNoProxy({ spec, locate }: Omit<ParsedJdl, 'warnings'>): void 
   const [attribute, instead] = need.isOutput
     ? [destination, 'write "gsiftp://localhost" to keep the output on the CE']
     : ['InputSandbox', 'upload the file'];
+  const how = isFromBrowser
+    ? 'with crema submit, since a browser has none to give'
+    : 'without --no-delegation (in the API, with a delegationId)';
   throw new Refusal(
     attribute,
-    `${attribute} ${quote(showUri(need.uri))} is remote and needs a proxy, which this job lacks; submit it without --no-delegation (in the API, with a delegationId), or ${instead}`,
+    `${attribute} ${quote(showUri(need.uri))} is remote and needs a proxy, which this job lacks; submit it ${how}, or ${instead}`,
   );
 }
 

@@ -24,7 +24,7 @@ export function place(
   parts: PlacementParts,
   { vo }: Pick<Identity, 'vo'>,
   { spec, locate }: Pick<ParsedJdl, 'spec' | 'locate'>,
-  { queue, batchSystem }: Target,
+  { queue, batchSystem, isFromBrowser }: Target,
   delegationId: string | undefined,
 ): ReturnType<typeof admitFor> {
   const site = {
@@ -36,7 +36,7 @@ export function place(
     features: parts.features,
     hasHook: parts.nodes.hook !== undefined,
   };
-  const target = { queue, batchSystem, hasProxy: delegationId !== undefined, vo };
+  const target = { queue, batchSystem, isFromBrowser, hasProxy: delegationId !== undefined, vo };
   const placed = admitFor(vo, { spec, locate, warnings: [] }, target, site);
   if (spec.virtualOrganisation === undefined || spec.virtualOrganisation === vo) return placed;
   const has = vo === undefined ? 'no VO' : `the VO ${vo}`;

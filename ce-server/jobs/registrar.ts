@@ -14,6 +14,7 @@ import type { Job } from '../store/jobs.js';
 import { gpusHeld } from '../store/load.js';
 import type { Store } from '../store/store.js';
 import type { WorkflowService } from '../workflows/service.js';
+import { refuseDelegationByLink } from './access.js';
 import type { Lifecycle } from './lifecycle.js';
 import { place, type PlacementParts } from './placement.js';
 import type { Submission } from './submission.js';
@@ -59,26 +60,63 @@ function create(
 ): Promise<Job> {
   const { lifecycle, intake, limits, space, workflows } = parts;
   const { identity, account } = caller;
-  const { jdl, file, autoStart, startsOnUpload, language = languageOf(jdl) } = submission;
+  const { jdl, autoStart, startsOnUpload, language = languageOf(jdl) } = submission;
   if (account === undefined) throw unmapped(identity);
   intake.require();
   space.require();
   const { owner, dn, vo = null, fqans } = identity;
-  const parsed: ParsedDescription | ParsedWorkflow =
-    language === 'jdl' && submission.mayBeWorkflow
-      ? parseJobOrWorkflow(jdl, { file })
-      : parseDescription(jdl, { file, language });
-  if (isWorkflow(parsed)) return workflows.register(identity, parsed, submission, { account, ...request });
+  const parsed = parseSubmission(submission);
+  if (isWorkflow(parsed))
+    return workflows.register(identity, parsed, madeBy(caller, submission), { account, ...request });
 
-  const delegationId = submission.delegationId ?? parsed.delegationId;
-  const { spec, queue, resources, ...placed } = place(parts, identity, parsed, submission, delegationId);
+  const { spec, queue, resources, delegationId, ...placed } = placeSubmission(
+    parts,
+    caller,
+    parsed,
+    submission,
+  );
   const warnings = [...parsed.warnings.map(formatDiagnostic), ...placed.warnings];
-  if (delegationId !== undefined)
-    warnings.push(...parts.delegations.warningsFor(owner, delegationId, resources.wallSeconds));
   return lifecycle.register(
     { owner, dn, vo, account, name: spec.name ?? null, queue, warnings, ...request },
     { jdl, language, spec, resources, fqan: fqans[0], delegationId, startsOnUpload },
     autoStart && spec.inputs.every(({ source }) => source === 'remote'),
     () => limits.require(identity, gpusHeld(resources)),
   );
+}
+
+type Unsent = Omit<Submission, 'autoStart'>;
+
+export function parseSubmission({
+  jdl,
+  file,
+  mayBeWorkflow,
+  language = languageOf(jdl),
+}: Unsent): ParsedDescription | ParsedWorkflow {
+  return language === 'jdl' && mayBeWorkflow
+    ? parseJobOrWorkflow(jdl, { file })
+    : parseDescription(jdl, { file, language });
+}
+
+/** The submission, with what its caller's way in means for its proxy. */
+export function madeBy<Given extends Unsent>(caller: Caller, submission: Given): Given {
+  refuseDelegationByLink(caller, submission.delegationId);
+  return caller.isBrowser ? { ...submission, isFromBrowser: true } : submission;
+}
+
+/** Places one job, with the delegation that the request or else its text names. */
+export function placeSubmission(
+  parts: RegistrarParts,
+  caller: Caller,
+  parsed: ParsedDescription,
+  submission: Unsent,
+) {
+  const { identity } = caller;
+  const delegationId = submission.delegationId ?? parsed.delegationId;
+  const target = madeBy(caller, { ...submission, delegationId });
+  const { spec, queue, resources, warnings } = place(parts, identity, parsed, target, delegationId);
+  const ofProxy =
+    delegationId === undefined
+      ? []
+      : parts.delegations.warningsFor(identity.owner, delegationId, resources.wallSeconds);
+  return { spec, queue, resources, delegationId, warnings: [...warnings, ...ofProxy] };
 }

@@ -148,6 +148,14 @@ export class SandboxService {
     throw new CremaError('not-found', `job ${id} has no output file ${JSON.stringify(name)}`);
   }
 
+  /** Of the latest attempt, so far. */
+  async logSize(caller: Caller, id: string, stream: 'stdout' | 'stderr' | 'batch'): Promise<number> {
+    const { store, folders } = this.parts;
+    const job = visibleJob(store, caller, id);
+    const attempt = store.attempts.latestOf(job);
+    return (attempt && (await folders.open(job, attemptPath(attempt, stream))))?.size ?? 0;
+  }
+
   /** What a stream holds from `offset` on. With `follow`, it goes on until the job has ended or that signal aborts. */
   logs(
     caller: Caller,

@@ -60,6 +60,7 @@ export const ACTIONS: Table = {
     upload: { ...onFile, done: (bytes) => ({ bytes }) },
     openOutput: onFile,
     logs: onFile,
+    logSize: { ...onFile, ...quiet },
     listOutput: { ...onJob, ...quiet },
   },
   sessions: {
@@ -88,6 +89,8 @@ export const ACTIONS: Table = {
     get: { ...onLease, ...quiet },
     list: quiet,
   },
+  searches: { find: quiet, count: quiet },
+  drafts: { check: quiet },
   signIns: {
     link: { done: ({ signInExpiresAt }) => expiry(signInExpiresAt) },
     open: { done: ({ expiresAt }) => expiry(expiresAt) },

@@ -7,12 +7,19 @@ import { eventView, iso, statusView } from './views.js';
 export function detailsView(call: Call): JobDetails {
   const { jobs, sandboxes, events, delegations, leases, caller, id } = call;
   const { job, description, node = null, folder = null } = jobs.details(caller(), id);
-  const { jdl, spec, delegationId = null } = description;
+  const { jdl, spec, resources, delegationId = null } = description;
   const delegation = delegationId === null ? undefined : delegations.find(job.owner, delegationId);
   const [history, lease] = [events.history(caller(), id), leases.of(job)];
   return {
     ...statusView(call, job),
     jdl,
+    asked: {
+      nodes: resources.nodes,
+      cpus: resources.cpus,
+      gpus: resources.gpu?.count ?? 0,
+      gpuModel: resources.gpu?.model?.name ?? null,
+      wallSeconds: resources.wallSeconds ?? null,
+    },
     gridJobId: spec.gridJobId ?? null,
     delegationId,
     proxyExpiresAt: delegation ? iso(delegation.expiresAt) : null,

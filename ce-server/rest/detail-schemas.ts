@@ -3,6 +3,15 @@ import { jobEvent, jobStatus } from './schemas.js';
 
 export const jobDetails = jobStatus.extend({
   jdl: z.string().describe('As it was submitted'),
+  asked: z
+    .object({
+      nodes: z.int(),
+      cpus: z.int().describe('In all'),
+      gpus: z.int().describe('On each node'),
+      gpuModel: z.string().nullable(),
+      wallSeconds: z.number().nullable(),
+    })
+    .describe("With the queue's defaults. The parent of a workflow asks for nothing"),
   gridJobId: z.string().nullable().describe("A broker's name for the job"),
   delegationId: z.string().nullable(),
   proxyExpiresAt: z.iso.datetime().nullable().describe('Null if the job has no delegation, or no longer'),

@@ -31,7 +31,9 @@ const example = z.object({
   name: z.string().describe('Its path in examples/, as in gromacs/gromacs.jdl'),
   summary: z.string().describe('Its opening comment'),
   jdl: z.string(),
-  files: z.array(z.object({ name: z.string(), text: z.string() })).describe('The inputs that come with it'),
+  files: z
+    .array(z.object({ name: z.string(), text: z.string() }))
+    .describe('The inputs, and the files of its nodes, that come with it'),
 });
 
 export const examples = z.object({ examples: z.array(example) });

@@ -40,8 +40,12 @@ export const fileRoutes = [
     summary: "A job's standard output or error, while it runs or after",
     query: schemas.logQuery,
     result: 'application/octet-stream',
-    handle(call) {
-      const { stream, offset, follow } = call.query;
+    async handle(call) {
+      const { stream, tail, follow } = call.query;
+      const skipped =
+        tail === undefined ? 0 : (await call.sandboxes.logSize(call.caller(), call.id, stream)) - tail;
+      const offset = Math.max(call.query.offset, skipped);
+      call.response.setHeader('Crema-Offset', offset);
       const chunks = call.sandboxes.logs(
         call.caller(),
         call.id,

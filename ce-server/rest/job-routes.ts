@@ -1,4 +1,5 @@
 import { CremaError } from '../../base/errors.js';
+import { sum } from '../../base/sum.js';
 import { inTurns } from '../../base/turns.js';
 import { bodyOf, parseInput, retryAfterOf } from './faults.js';
 import { API, type Call, route } from './route.js';
@@ -35,6 +36,17 @@ async function submitAll(call: Call, submissions: readonly ReturnType<typeof sch
   if (retryAfter !== undefined) call.response.setHeader('Retry-After', retryAfter);
   return { jobs };
 }
+
+const searchOf = ({ q, nodes, ...filter }: ReturnType<typeof schemas.countQuery.parse>) => ({
+  ...filter,
+  words: q,
+  withoutNodes: nodes ? undefined : (true as const),
+});
+
+const hasLeft =
+  ({ request }: Call) =>
+  () =>
+    request.socket.destroyed;
 
 const command = (name: 'start' | 'cancel' | 'suspend' | 'resume', summary: string) =>
   route({
@@ -83,11 +95,25 @@ export const jobRoutes = [
     summary: 'List jobs, newest first',
     query: schemas.listQuery,
     result: schemas.jobPage,
-    handle(call) {
-      const { state, cursor, limit, ...filter } = call.query;
-      const found = call.jobs.list(call.caller(), { ...filter, states: state, beforeSeq: cursor }, limit + 1);
+    async handle(call) {
+      const { state, cursor, limit, ...rest } = call.query;
+      const search = { ...searchOf(rest), states: state, beforeSeq: cursor };
+      const found = search.words?.length
+        ? await call.searches.find(call.caller(), search, limit + 1, hasLeft(call))
+        : call.jobs.list(call.caller(), search, limit + 1);
       const next = found.length > limit ? String(found[limit - 1]?.seq) : null;
       return { jobs: found.slice(0, limit).map((job) => statusView(call, job)), next };
+    },
+  }),
+  route({
+    method: 'get',
+    path: `${API}/jobs/counts`,
+    summary: 'How many jobs of a list are in each state',
+    query: schemas.countQuery,
+    result: schemas.jobCounts,
+    async handle(call) {
+      const states = await call.searches.count(call.caller(), searchOf(call.query), hasLeft(call));
+      return { total: sum(Object.values(states)), states };
     },
   }),
   statusRoute,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { adminRoutes, monitoringRoutes } from './admin-routes.js';
 import { connectRoutes } from './connect-routes.js';
 import { detailRoutes } from './detail-routes.js';
+import { draftRoutes } from './draft-routes.js';
 import { fileRoutes } from './file-routes.js';
 import { jobRoutes } from './job-routes.js';
 import { openApiDocument } from './openapi.js';
@@ -9,6 +10,7 @@ import { policyRoutes } from './policy-routes.js';
 import { API, type Route, route } from './route.js';
 import * as schemas from './schemas.js';
 import { signInRoutes } from './sign-in-routes.js';
+import { siteRoutes } from './site-routes.js';
 import { usageRoutes } from './usage-routes.js';
 import { delegationView } from './views.js';
 import { workflowRoutes } from './workflow-routes.js';
@@ -71,6 +73,8 @@ export const ROUTES: readonly Route[] = [
   ...delegationRoutes,
   ...usageRoutes,
   ...policyRoutes,
+  ...draftRoutes,
+  ...siteRoutes,
   ...signInRoutes,
   ...adminRoutes,
   ...serviceRoutes,

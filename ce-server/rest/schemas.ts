@@ -4,6 +4,7 @@ import { WORKFLOW_KINDS } from '../../jdl/workflow/workflow.js';
 import { JOB_STATES } from '../jobs/states.js';
 
 export const MAX_BULK_JOBS = 1000;
+const MAX_SEARCH_WORDS = 8;
 
 const name = z.string().min(1).max(255);
 const time = z.iso.datetime();
@@ -121,6 +122,17 @@ export const listQuery = z.strictObject({
     .pipe(z.array(state))
     .optional()
     .describe('States, separated by commas'),
+  q: z
+    .string()
+    .max(500)
+    // A job's URL stands for its id.
+    .transform((text) => text.replace(/https:\S+\/(?=CREAM\d)/g, '').match(/[^\s\p{Cc}]+/gu) ?? [])
+    .refine((words) => words.length <= MAX_SEARCH_WORDS, `may have ${MAX_SEARCH_WORDS} words`)
+    .optional()
+    .describe(
+      'Words that must all be in the id, name, reason, DN, VO or queue, in any case, or be a batch id',
+    ),
+  nodes: z.stringbool().default(true).describe('Whether the nodes of workflows are included'),
   queue: name.optional(),
   vo: name.optional(),
   dn: z.string().max(4096).optional().describe("For administrators, who otherwise get everybody's jobs"),
@@ -154,6 +166,11 @@ export const logQuery = z.strictObject({
     .default('stdout')
     .describe('`batch` is what the batch system, prologue and epilogue printed'),
   offset: whole.default(0).describe('Bytes to skip'),
+  tail: whole
+    .optional()
+    .describe(
+      'Skip all but so many of the bytes so far. The header Crema-Offset tells how many were skipped',
+    ),
   follow: z.stringbool().default(false).describe('Go on until the job ends'),
 });
 

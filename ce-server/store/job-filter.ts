@@ -46,6 +46,12 @@ const LAST_BEFORE_UNTIL = `coalesce(
  * and state, and SQLite leaves a run at its first job that is too old for the page.
  */
 export function newestMatching(filter: JobFilter, limit: number): [sql: string, values: object] {
+  const [from, values] = matching(filter);
+  return [`SELECT seq ${from} ORDER BY seq DESC LIMIT :limit`, { ...values, limit }];
+}
+
+/** The FROM and WHERE of that. */
+export function matching(filter: JobFilter): [sql: string, values: object] {
   const given = (conditions: Conditions) =>
     Object.entries(conditions).flatMap(([key, sql]) =>
       filter[key as keyof JobFilter] === undefined ? [] : sql,
@@ -60,8 +66,8 @@ export function newestMatching(filter: JobFilter, limit: number): [sql: string, 
   ];
   const { states = JOB_STATES, beforeSeq = Number.MAX_SAFE_INTEGER } = filter;
   return [
-    `SELECT seq FROM jobs INDEXED BY ${ofCohort ? 'jobs_by_cohort' : 'jobs_by_state'}
-     WHERE ${conditions.join(' AND ')} ORDER BY seq DESC LIMIT :limit`,
-    { ...filter, states: JSON.stringify(states), beforeSeq, limit },
+    `FROM jobs INDEXED BY ${ofCohort ? 'jobs_by_cohort' : 'jobs_by_state'}
+     WHERE ${conditions.join(' AND ')}`,
+    { ...filter, states: JSON.stringify(states), beforeSeq },
   ];
 }

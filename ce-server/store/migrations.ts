@@ -271,4 +271,19 @@ export const MIGRATIONS: readonly string[] = [
     UPDATE job_counts SET jobs = jobs - 1 WHERE queue = old.queue AND state = old.state;
   END;
   `,
+  `
+  -- Sums of the samples in each step, of so many seconds. The queue '' is the whole site.
+  CREATE TABLE site_samples (
+    step INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    queue TEXT NOT NULL,
+    samples INTEGER NOT NULL,
+    running INTEGER NOT NULL,
+    waiting INTEGER NOT NULL,
+    gpusUsed REAL NOT NULL,
+    gpusFree REAL NOT NULL,
+    gpusDown REAL NOT NULL,
+    PRIMARY KEY (step, at, queue)
+  ) STRICT, WITHOUT ROWID;
+  `,
 ];

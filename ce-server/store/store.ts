@@ -6,6 +6,7 @@ import { Events } from './events.js';
 import { Jobs } from './jobs.js';
 import { Leases } from './leases.js';
 import { ServicePorts } from './service-ports.js';
+import { SiteSamples } from './site-samples.js';
 import { Nodes } from './nodes.js';
 import { Usage } from './usage.js';
 import { Workflows } from './workflows.js';
@@ -28,6 +29,7 @@ export class Store {
   readonly servicePorts: ServicePorts;
   readonly workflows: Workflows;
   readonly nodes: Nodes;
+  readonly siteSamples: SiteSamples;
 
   constructor(readonly db: Database) {
     this.jobs = new Jobs(db);
@@ -39,6 +41,7 @@ export class Store {
     this.servicePorts = new ServicePorts(db);
     this.workflows = new Workflows(db);
     this.nodes = new Nodes(db);
+    this.siteSamples = new SiteSamples(db);
   }
 
   /** The attempts that the batch system has of an owner's live jobs, in pages between which the caller may pause. */

@@ -6,7 +6,7 @@ import type { Identity } from '../../security/identity.js';
 import type { WorkflowSettings } from '../config/workflows.js';
 import type { DiskSpace } from '../disk-space.js';
 import type { Caller } from '../gate.js';
-import { ownJob, visibleJob } from '../jobs/access.js';
+import { ownJob, refuseDelegationByLink, visibleJob } from '../jobs/access.js';
 import { FairQueue } from '../jobs/fair-queue.js';
 import { isFinal } from '../jobs/states.js';
 import type { Submission } from '../jobs/submission.js';
@@ -14,7 +14,7 @@ import type { Intake } from '../policy/intake.js';
 import type { Job } from '../store/jobs.js';
 import type { Workflow } from '../store/workflows.js';
 import { checkAllowed } from './allowance.js';
-import { expand } from './expansion.js';
+import { expand, type Expansion } from './expansion.js';
 import { type Receipt, type RegistrationParts, storeWorkflow } from './registration.js';
 
 export interface WorkflowServiceParts extends RegistrationParts {
@@ -61,6 +61,16 @@ export class WorkflowService {
     });
   }
 
+  /** Makes and places the nodes as `register` would, and stores nothing. */
+  rehearse(
+    identity: Identity,
+    parsed: ParsedWorkflow,
+    request: Omit<Submission, 'autoStart'>,
+  ): Promise<Expansion> {
+    checkAllowed(parsed, this.settings);
+    return this.#inTurn(identity.owner, () => expand(this.parts, identity, parsed, request));
+  }
+
   parentOf(job: Job): Job | undefined {
     return this.parts.store.jobs.parentOf(job);
   }
@@ -98,6 +108,7 @@ export class WorkflowService {
     const { store, lifecycle, limits, delegations, intake, space } = this.parts;
     const { identity } = caller;
     const parent = ownJob(store, caller, id);
+    refuseDelegationByLink(caller, request.delegationId);
     const { again } = store.workflows.of(parent);
     if (request.key !== undefined && again?.key === request.key) return parent;
     const count = this.#checkResubmittable(parent);

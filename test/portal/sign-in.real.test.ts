@@ -172,6 +172,14 @@ describe('a sign-in', () => {
     await eventually(async () => expect(await statusOf(browser)).toBe(401));
   });
 
+  it("by a token ends on a reload, which may have changed the issuer's map", async () => {
+    const [tina, alice] = [await signIn(ce, byToken()), await signIn(ce)];
+    expect(await statusOf(tina)).toBe(200);
+    ce.server.kill('SIGHUP');
+    await eventually(async () => expect(await statusOf(tina)).toBe(401));
+    expect(await statusOf(alice)).toBe(200);
+  });
+
   it('feels a ban, and a change of the grid-mapfile', async () => {
     const browser = await signIn(ce, { user: 'bob' });
     for (const [file, text] of [
