@@ -40,6 +40,14 @@ crema_locate() {
   esac
 }
 
+# Many images have no bash, and sh would say that the script itself was not found. The wrapper tells of a CR.
+crema_check_interpreter() {
+  read -r crema_first crema_second _ <"$1" 2>/dev/null
+  case $crema_first in '#!') ;; '#!'*) crema_second=${crema_first#??} ;; *) return 0 ;; esac
+  case $crema_second in '' | *[![:print:]]*) return 0 ;; esac
+  [ -x "$crema_second" ] || crema_give_up "$crema_attribute $crema_program needs $crema_second, which is not in the container"
+}
+
 crema_execute() {
   # shellcheck disable=SC1090,SC1091
   . "$crema_note" && crema_confine && export HOME="$crema_work" && . "$crema_box/environment" && crema_confine || exit
@@ -51,6 +59,7 @@ crema_execute() {
   crema_locate "$crema_program"
   [ -f "$crema_value" ] && [ -x "$crema_value" ] ||
     crema_give_up "$crema_attribute $crema_program is missing or not executable in the container"
+  case $crema_value in ./*) crema_check_interpreter "$crema_value" ;; esac
   exec /bin/sh -c "trap : USR1 USR2; trap exit HUP INT TERM XCPU; \"\$0\" $crema_arguments" "$crema_value"
 }
 

@@ -42,6 +42,7 @@ export function useContainerSite(runtime, changesOf = () => ({})) {
       config: {
         lrms: { type: 'local', slots: 8, scratchDir: temporary, ...lrms },
         services: SERVICES,
+        workflows: { compound: true },
         ...config,
         containers: {
           runtime,
@@ -233,6 +234,27 @@ export function containerSuite(runtime) {
       reason: 'Executable /usr/bin/perl is missing or not executable in the container',
     });
     await site.leavesNothing(image);
+  });
+
+  it('names an interpreter that the image lacks', async () => {
+    const jdl = `ContainerImage = "${registry.nameOf('1')}"; Executable = "run"; InputSandbox = "run";`;
+    const scripts = ['#! /bin/bash -e\n', '#!/bin/sh\r\n', '#!/bin/sh -e\n'];
+    const ended = await Promise.all(scripts.map((run) => ce.run(jdl, { files: { run } })));
+    expect(ended.map(({ reason }) => reason)).toEqual([
+      'Executable run needs /bin/bash, which is not in the container',
+      // PRoot reads that line itself, and takes a CR for its end.
+      runtime === 'udocker' ? null : expect.stringContaining('Windows line ends'),
+      null,
+    ]);
+  });
+
+  it('gives a second attempt what the first left, and ends what a program leaves running', async () => {
+    // PRoot 5.1 has no --kill-on-exit.
+    const background = runtime === 'udocker' ? '' : 'sleep 600 &';
+    const script = `${background} echo $CREMA_ATTEMPT; cat "\${CREMA_EARLIER_OUTPUT:-/none}/out"`;
+    const ended = await ce.run(job(script, 'JobType = "Parametric"; Parameters = 1; RetryCount = 1;'));
+    expect(ended).toMatchObject({ state: 'DONE-OK', files: { 'Node_0/out': '2\n1\n' } });
+    await site.leavesNothing(ended);
   });
 
   it.runIf(isDetached)('ends with a wrapper that is killed', async () => {
