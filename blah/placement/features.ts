@@ -1,4 +1,5 @@
 import type { JobSpec } from '../../jdl/spec.js';
+import type { WorkflowKind } from '../../jdl/workflow/workflow.js';
 import type { Resources } from '../launch.js';
 import { checkMpi, type MpiOffer } from './mpi.js';
 import { Refusal } from './offer.js';
@@ -17,7 +18,8 @@ export interface FeatureOffer extends SoftwareOffer {
   readonly mpi?: MpiOffer;
   readonly containers?: ContainerOffer;
   readonly services?: boolean;
-  readonly workflows?: boolean;
+  readonly compound?: boolean;
+  readonly schedules?: boolean;
 }
 
 const off = (attribute: string) => new Refusal(attribute, `${attribute} is not enabled at this site`);
@@ -39,4 +41,11 @@ export function checkFeatures(spec: JobSpec, resources: Resources, offer: Featur
   checkSoftware(spec, offer);
   if (spec.isMpi) checkMpi(resources, offer.mpi);
   if (spec.isService && !offer.services) throw off('Service');
+}
+
+/** Likewise, for the workflow that the job is a node of. */
+export function checkWorkflow(kind: WorkflowKind, { compound, schedules }: FeatureOffer): void {
+  if (kind === 'schedule' && !schedules) throw off('Schedule');
+  if (kind !== 'schedule' && !compound)
+    throw new Refusal('JobType', 'compound jobs are not enabled at this site');
 }

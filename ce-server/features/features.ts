@@ -45,7 +45,8 @@ export function siteFeatures(
         isDetached: RUNTIMES[containers.runtime].isDetached,
       },
       services: config.services !== undefined && refused.service === undefined,
-      workflows: config.workflows !== undefined,
+      compound: config.workflows.compound,
+      schedules: config.workflows.schedules,
     }),
   };
 }

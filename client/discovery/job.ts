@@ -8,7 +8,7 @@ import { Report } from '../../jdl/report.js';
 import { type Term, termsOf } from '../../jdl/requirements.js';
 import { readSource } from '../../jdl/source.js';
 import { parseJobOrWorkflow } from '../../jdl/workflow/parse.js';
-import { isWorkflow } from '../../jdl/workflow/workflow.js';
+import { isWorkflow, type WorkflowKind } from '../../jdl/workflow/workflow.js';
 import { readAttributeCertificates } from '../../security/attribute-certificate.js';
 import { readChain } from '../../security/certificate.js';
 import { readCredential } from '../../security/credential.js';
@@ -17,6 +17,8 @@ import { gridEnvironment } from '../environment.js';
 
 export interface Job {
   readonly spec: JobSpec;
+  /** What `spec` is the first job of, if anything. */
+  readonly workflow?: WorkflowKind;
   /** Of CERequirements. */
   readonly terms: readonly Term[];
   /** All of its attributes, since Requirements and Rank may refer to any. */
@@ -32,11 +34,12 @@ export const isAboutMatchmaking = (warning: string): boolean =>
 
 export function readJob(jdl: string, options: DiscoverOptions, warn: (message: string) => void): Job {
   const { file = 'job.jdl', proxyFile = gridEnvironment().proxyFile } = options;
-  const { spec, warnings } = jobToMatch(jdl, file);
+  const { spec, warnings, workflow } = jobToMatch(jdl, file);
   for (const warning of warnings.map(formatDiagnostic)) if (!isAboutMatchmaking(warning)) warn(warning);
   const text = readSource(jdl, file);
   return {
     spec: { ...spec, queue: options.queue ?? spec.queue },
+    workflow,
     terms: termsOf(spec.ceRequirements),
     definitions: parseClassAd(text, new Report(file, text)),
     ...(existsSync(proxyFile) ? voOf(proxyFile, warn) : { vo: spec.virtualOrganisation }),
@@ -44,11 +47,11 @@ export function readJob(jdl: string, options: DiscoverOptions, warn: (message: s
 }
 
 /** A sweep or a schedule is matched by its first job. */
-function jobToMatch(jdl: string, file: string): Pick<ParsedJdl, 'spec' | 'warnings'> {
+function jobToMatch(jdl: string, file: string): Pick<ParsedJdl, 'spec' | 'warnings'> & Pick<Job, 'workflow'> {
   const parsed = parseJobOrWorkflow(jdl, { file });
   if (!isWorkflow(parsed)) return parsed;
   const [first] = parsed.kind === 'parametric' || parsed.kind === 'schedule' ? parsed.expand() : [];
-  if (first) return { spec: first.spec, warnings: parsed.warnings() };
+  if (first) return { spec: first.spec, warnings: parsed.warnings(), workflow: parsed.kind };
   const remedy = "discover a CE with one node's JDL, and name it with crema submit -r";
   throw new CremaError(
     'invalid-input',

@@ -2,7 +2,7 @@
 import type { AcceleratorModel } from '../../accelerators/model.js';
 import { listed } from '../../base/listed.js';
 import { sum } from '../../base/sum.js';
-import { checkFeatures } from '../../blah/placement/features.js';
+import { checkFeatures, checkWorkflow } from '../../blah/placement/features.js';
 import { gpuChoices, modelsMeant } from '../../blah/placement/gpus.js';
 import { countOn, Misfit, Refusal, sameModel } from '../../blah/placement/offer.js';
 import { placeWith } from '../../blah/placement/requirements.js';
@@ -47,6 +47,7 @@ export function match(
       capabilities: capabilitiesOf(queue),
       hasHook: queue.manager.otherInfo.SiteHook[0],
     }));
+    if (job.workflow) checkWorkflow(job.workflow, queue.features);
     checkFeatures(job.spec, resources, queue.features);
   } catch (error) {
     if (error instanceof Refusal) return error.message;

@@ -27,7 +27,8 @@ export function readFeatures(info: OtherInfo): FeatureOffer {
     mpi: Feature.includes('mpi') ? (MPILimits[0] ?? {}) : undefined,
     containers: Feature.includes('containers') ? (ContainerRules[0] ?? {}) : undefined,
     services: Feature.includes('services'),
-    workflows: Feature.includes('workflows'),
+    compound: Feature.includes('compound'),
+    schedules: Feature.includes('schedules'),
   };
 }
 

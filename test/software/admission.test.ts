@@ -116,6 +116,19 @@ describe('the CE and discovery', () => {
 });
 
 it.each([
+  [{}, 0, 0],
+  [{ compound: true }, 1, 0],
+  [{ schedules: true }, 0, 1],
+])('finds a site with the workflows %j only for what it has enabled', async (workflows, ...expected) => {
+  const features = siteFeatures(configOf({ workflows }), { adapter: { capabilities: SLURM_CAPABILITIES } });
+  const { url } = await source(treeOf('ce', { inventory }, { features: features.offer() }));
+  const jobs = ['JobType = "Parametric"; Parameters = 2;', 'Schedule = "@daily";'];
+  const found = await Promise.all(jobs.map((attributes) => find([url], attributes)));
+  expect(found.map(({ queues }) => queues.length)).toEqual(expected);
+  for (const { reason } of found.flatMap(({ rejected }) => rejected)) expect(reason).toContain('not enabled');
+});
+
+it.each([
   [{ mpi: { launcher: 'srun' }, lrms: { type: 'local' } }, /srun is Slurm's/],
   [{ mpi: { modules: ['openmpi'] } }, /needs software.modules/],
   [{ mpi: { launcher: 'srun', command: ['mpiexec'] } }, /takes the place of launcher/],
