@@ -11,7 +11,7 @@ const { metafile } = await build({
   bundle: true,
   minify: true,
   format: 'esm',
-  target: ['chrome123', 'firefox120', 'safari17.5'],
+  target: ['chrome123', 'firefox124', 'safari17.5'],
   external: ['*.woff2'],
   banner: { js: '/*! Holds other projects: see LICENSES.txt */' },
   metafile: true,

@@ -1,0 +1,55 @@
+import { useEffect } from 'preact/hooks';
+import type { Failure } from '../api/request.js';
+import { Refusal } from '../ui/feedback.js';
+import { Code, Page } from '../ui/layout.js';
+import { identify } from './session.js';
+
+const RETRY_MS = 3000;
+
+function Away({ failure }: { failure: Failure }) {
+  useEffect(() => {
+    const timer = setTimeout(() => void identify(), RETRY_MS);
+    return () => clearTimeout(timer);
+  }, [failure]);
+  return (
+    <Page title="The CE is away" note="This page tries again by itself. Jobs in the batch system run on.">
+      <Refusal failure={failure} />
+    </Page>
+  );
+}
+
+const Ways = ({ failure }: { failure?: Failure }) => (
+  <Page title="Sign in" note={location.host}>
+    <Refusal failure={failure} />
+    <section class="stack close">
+      <h2>With a proxy or a token</h2>
+      <p>Run this where you have it, and open the link that it prints. A link works once.</p>
+      <Code label="Command" text={`crema portal -r ${location.host}`} />
+    </section>
+    <section class="stack close">
+      <h2>With a certificate</h2>
+      <p>
+        Import your grid certificate into this browser, and choose it when asked. If you have declined once,
+        restart the browser to be asked again.
+      </p>
+      <div>
+        <button onClick={() => location.reload()}>Try my certificate</button>
+      </div>
+    </section>
+  </Page>
+);
+
+export const SignInPage = ({ failure }: { failure?: Failure }) => (
+  <main class="entrance">
+    <div class="brand">
+      <img src="icon.svg" alt="" /> Crema
+    </div>
+    <div class="card">
+      {failure && ['unreachable', 'unavailable'].includes(failure.code) ? (
+        <Away failure={failure} />
+      ) : (
+        <Ways failure={failure} />
+      )}
+    </div>
+  </main>
+);

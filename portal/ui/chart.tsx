@@ -1,0 +1,139 @@
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import uPlot from 'uplot';
+import { amount } from '../format.js';
+import { useStore } from '../store.js';
+import { theme } from '../theme.js';
+import { Legend } from './meter.js';
+import type { Tone } from './tone.js';
+import { useWidth } from './use-width.js';
+
+export interface Series {
+  readonly label: string;
+  readonly tone: Tone;
+  /** Null leaves a gap. */
+  readonly values: readonly (number | null)[];
+}
+
+interface Props {
+  readonly title: string;
+  /** `lines` over Unix seconds, or stacked `bars` over 0, 1, 2… */
+  readonly kind: 'lines' | 'bars';
+  readonly x: readonly number[];
+  readonly series: readonly Series[];
+  /** A place on the x axis, as a tick and in full. */
+  readonly tick: (x: number) => string;
+  readonly name: (x: number) => string;
+}
+
+const HEIGHT = 230;
+const FONT = '12px "Plex Sans", system-ui, sans-serif';
+const WHOLE_STEPS = [0, 1, 2, 3, 4, 5, 6, 7].flatMap((power) => [1, 2, 5].map((step) => step * 10 ** power));
+
+/** A canvas cannot read the style sheet's variables. */
+function colourOf(element: HTMLElement, variable: string): string {
+  element.style.color = `var(--${variable})`;
+  return getComputedStyle(element).color;
+}
+
+/** Bars are drawn as running sums, the tallest first. */
+function dataOf({ kind, x, series }: Props): uPlot.AlignedData {
+  const sums = (upTo: number) =>
+    x.map((_, at) => series.slice(0, upTo + 1).reduce((sum, { values }) => sum + (values[at] ?? 0), 0));
+  const drawn = series.map(({ values }, index) => (kind === 'bars' ? sums(index) : [...values]));
+  return [[...x], ...drawn.reverse()];
+}
+
+function optionsOf(element: HTMLElement, props: () => Props): uPlot.Options {
+  const { kind, series } = props();
+  const isBars = kind === 'bars';
+  const line = colourOf(element, 'line');
+  const axis = { stroke: colourOf(element, 'muted'), font: FONT, ticks: { show: false } };
+  const drawn = series.map(({ tone }): uPlot.Series => {
+    const colour = colourOf(element, `${tone}-fill`);
+    if (isBars)
+      return {
+        fill: colour,
+        width: 0,
+        paths: uPlot.paths.bars?.({ size: [0.62, 56] }),
+        points: { show: false },
+      };
+    return {
+      stroke: colour,
+      fill: colour.replace(')', ', 0.13)'),
+      width: 2,
+      points: { show: (plot) => plot.data[0].length < 3 },
+    };
+  });
+  return {
+    width: element.clientWidth,
+    height: HEIGHT,
+    padding: [10, 16, 0, 0],
+    legend: { show: false },
+    cursor: { y: false, drag: { x: false }, ...(isBars && { points: { show: false } }) },
+    scales: {
+      x: {
+        time: !isBars,
+        range: (_, min, max) => (isBars ? [min - 0.5, max + 0.5] : [Math.min(min, max - 600), max]),
+      },
+      y: { range: (_, __, max) => [0, max * 1.08 || 1] },
+    },
+    axes: [
+      {
+        ...axis,
+        size: 28,
+        space: isBars ? 52 : 90,
+        grid: { show: false },
+        ...(isBars && { incrs: [1, 2, 3, 6, 12, 24, 60] }),
+        values: (_, ticks) => ticks.map(props().tick),
+      },
+      {
+        ...axis,
+        size: (_, labels: string[] | null) =>
+          16 + 7 * Math.max(1, ...(labels ?? []).map(({ length }) => length)),
+        grid: { stroke: line, width: 1 },
+        ...(!isBars && { incrs: WHOLE_STEPS }),
+        values: (_, ticks) => ticks.map(amount),
+      },
+    ],
+    series: [{}, ...drawn.reverse()],
+  };
+}
+
+/** Its legend gives the values under the pointer, or else the last ones. A page must give them as a table too. */
+export function Chart(props: Props) {
+  const { title, x, series, name } = props;
+  const { frame, width } = useWidth();
+  const plot = useRef<uPlot | null>(null);
+  const latest = useRef(props);
+  latest.current = props;
+  const [pointed, setPointed] = useState<number | null>(null);
+  const shade = useStore(theme);
+
+  useLayoutEffect(() => {
+    const element = frame.current;
+    if (!element) return undefined;
+    const hooks = { setCursor: [({ cursor }: uPlot) => setPointed(cursor.idx ?? null)] };
+    const options = { ...optionsOf(element, () => latest.current), hooks };
+    const made = (plot.current = new uPlot(options, dataOf(latest.current), element));
+    return () => made.destroy();
+  }, [shade, width]);
+  useLayoutEffect(() => plot.current?.setData(dataOf(props)), [x, series]);
+
+  const at = pointed ?? series[0]?.values.findLastIndex((value) => value !== null) ?? 0;
+  return (
+    <div>
+      <div class="chart-legend">
+        <p>
+          <b>{title}</b> <span class="note">{name(x[at] ?? 0)}</span>
+        </p>
+        <Legend of={series.map((one) => ({ ...one, value: one.values[at] ?? undefined }))} format={amount} />
+      </div>
+      <div
+        class="chart"
+        ref={frame}
+        role="img"
+        aria-label={`${title}, as a chart; the table below has the figures`}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,2 @@
+/** The meanings that have a colour; styles/tokens.css gives each its own. */
+export type Tone = 'good' | 'busy' | 'wait' | 'bad' | 'quiet';
