@@ -4,8 +4,7 @@ import { jobLink } from '../route.js';
 import { Facts, Time } from '../ui/figures.js';
 import { Card } from '../ui/layout.js';
 
-function askedOf({ asked }: JobDetails): string | undefined {
-  if (!asked) return undefined;
+function askedOf({ asked }: JobDetails): string {
   const { nodes, cpus, gpus, gpuModel, wallSeconds } = asked;
   return [
     nodes && nodes > 1 && counted(nodes, 'node'),

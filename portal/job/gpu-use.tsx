@@ -9,7 +9,7 @@ const JOULES_PER_WH = 3600;
 
 export function GpuUse({ job }: { job: JobDetails }) {
   if (!job.gpuUse) {
-    const isToCome = isLive(job) && !job.workflow && Boolean(job.asked?.gpus);
+    const isToCome = isLive(job) && !job.workflow && Boolean(job.asked.gpus);
     return isToCome ? <Card title="GPU use" note="Known once the job has ended" /> : null;
   }
   const {
