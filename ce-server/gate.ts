@@ -169,7 +169,7 @@ export class Gate {
     return () =>
       this.parts.tokens === tokens
         ? bearer()
-        : refuse("the site's configuration was reloaded; sign in again");
+        : refuse('the site has changed its rules for tokens; sign in again');
   }
 
   #unbanned(identity: Identity, socket: Socket): Identity {

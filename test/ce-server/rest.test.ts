@@ -341,6 +341,7 @@ it('describes every route in OpenAPI, with the schemas that check requests', asy
     'id',
     'stream',
     'offset',
+    'tail',
     'follow',
   ]);
 });

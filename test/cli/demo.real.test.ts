@@ -1,8 +1,11 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
-import { shims } from '../support/ce.js';
-import { crema } from '../support/cli.js';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { exchange } from '../portal/sign-in.js';
+import { eventually, shims, TestCe } from '../support/ce.js';
+import { CREMA, crema } from '../support/cli.js';
 import { scratch } from '../support/scratch.js';
 
 describe('crema demo', () => {
@@ -22,6 +25,25 @@ describe('crema demo', () => {
     expect(
       (await crema(['usage', 'export', '-c', join(dir, 'crema.yaml'), '--to', '2020-01-01'])).stdout,
     ).toBe('');
+  });
+
+  it('with --keep prints a link that signs its user in, as an administrator who can submit', async () => {
+    const dir = scratch();
+    const demo = spawn(process.execPath, [CREMA, 'demo', '--keep', '--dir', dir]);
+    const exited = once(demo, 'exit');
+    onTestFinished(() => (demo.kill(), exited));
+    let stdout = '';
+    demo.stdout.on('data', (chunk) => (stdout += chunk));
+    const printed = /localhost:(\d+)\/portal\/#\/sign-in\?link=(\S+)\n.*throwaway CA/s;
+    const [, port, link] = await eventually(() => printed.exec(stdout).slice(), 60_000);
+
+    const ce = Object.assign(new TestCe(), { port, pki: { certificates: join(dir, 'pki', 'certificates') } });
+    const { browser } = await exchange(ce, link);
+    expect((await ce.http('GET', '/whoami', browser)).json).toMatchObject({
+      name: 'Demo User',
+      isAdmin: true,
+      account: expect.any(String),
+    });
   });
 
   it('uses the GPUs that nvidia-smi finds', async () => {

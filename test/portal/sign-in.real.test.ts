@@ -6,7 +6,7 @@ import { MAX_SIGN_INS_PER_USER } from '../../ce-server/portal/sign-ins.js';
 import { fileWith } from '../security/mint.js';
 import { xrslJob } from '../support/arc.js';
 import { eventually, shellJob, TestCe } from '../support/ce.js';
-import { useTokenCe } from '../support/issuer.js';
+import { ANY_AUDIENCE, useTokenCe } from '../support/issuer.js';
 import { exchange, linkOf, signIn } from './sign-in.js';
 
 const banFile = fileWith('');
@@ -172,9 +172,13 @@ describe('a sign-in', () => {
     await eventually(async () => expect(await statusOf(browser)).toBe(401));
   });
 
-  it("by a token ends on a reload, which may have changed the issuer's map", async () => {
+  it('by a token ends when a reload changes the rules for tokens', async () => {
     const [tina, alice] = [await signIn(ce, byToken()), await signIn(ce)];
     expect(await statusOf(tina)).toBe(200);
+    writeFileSync(
+      ce.configFile,
+      readFileSync(ce.configFile, 'utf8').replace('tokens:\n', `tokens:\n  audiences: [${ANY_AUDIENCE}]\n`),
+    );
     ce.server.kill('SIGHUP');
     await eventually(async () => expect(await statusOf(tina)).toBe(401));
     expect(await statusOf(alice)).toBe(200);

@@ -63,6 +63,29 @@ export const REST = [
       user.try('POST', '/jobs', JOB, { headers: { 'Idempotency-Key': 'k'.repeat(n) } }),
   },
   query('Jobs in a page', 1000, (n) => `/jobs?limit=${n}`),
+  query('Words in a search', 8, (n) => `/jobs?q=${'a+'.repeat(n)}`),
+  query('Characters in a search', 500, (n) => `/jobs?q=${'a'.repeat(n)}`),
+  {
+    what: "A user's portal sign-ins and unused links",
+    most: 32,
+    past: '`conflict`',
+    refusal: /^409 .*32 sign-ins/,
+    attempt(n, rig) {
+      const user = rig.newUser();
+      return firstRefusal(n, () => user.try('POST', '/portal/links'));
+    },
+  },
+  {
+    what: 'The body of a sign-in',
+    most: KiB,
+    unit: 'bytes',
+    past: '`too-large`',
+    refusal: /^413 .*1 KiB/,
+    async attempt(n, { user }) {
+      const [, link] = JSON.parse((await user.ask('POST', '/portal/links')).text).url.split('link=');
+      return user.try('POST', '/portal/sign-in', JSON.stringify({ link }).padEnd(n));
+    },
+  },
   query('Usage records in a page', 1000, (n) => `/usage/records?limit=${n}`),
   query('Idle jobs in a usage report', 10_000, (n) => `/usage?idle=${n}`),
   {
