@@ -39,6 +39,8 @@ export interface Capabilities {
   readonly features?: {
     /** `native`: the back end runs the wrapper inside the job's image, and no runtime is started. */
     readonly containers?: 'native';
+    /** Why a container cannot be given this folder of the site's, if it cannot. */
+    readonly mountProblem?: (source: string) => string | undefined;
     /** The batch system assigns no devices, so the wrapper claims them, and only on the job's first node. */
     readonly claimsDevices?: boolean;
     /** Why not, and what would work. */

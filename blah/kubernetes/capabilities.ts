@@ -1,9 +1,13 @@
 import { type Capabilities, THROUGH_MODELS } from '../capabilities.js';
 import { Misfit } from '../placement/offer.js';
 import { DIRECTIVE } from './directives.js';
+import { mountProblem } from './mounts.js';
 import type { KubernetesOptions } from './options.js';
 
-export function capabilitiesOf({ micResource }: Pick<KubernetesOptions, 'micResource'>): Capabilities {
+export function capabilitiesOf(
+  options: Pick<KubernetesOptions, 'micResource' | 'volumeClaims'>,
+): Capabilities {
+  const { micResource } = options;
   return {
     attributes: {
       GPUNumber: { how: '`limits: { nvidia.com/gpu: 2 }`' },
@@ -25,6 +29,7 @@ export function capabilitiesOf({ micResource }: Pick<KubernetesOptions, 'micReso
     gpuModes: ['default'],
     features: {
       containers: 'native',
+      mountProblem: (source) => mountProblem(source, options),
       refused: {
         software: "a pod has only its image's software; name one that has it in ContainerImage",
         mpi: 'a job is one pod; ask for CPUNumber, and run mpirun from a ContainerImage that has it',

@@ -13,6 +13,7 @@ import type { ContainerLaunch, ContainerRuntime } from '../../blah/launch.js';
 import { Refusal } from '../../blah/placement/offer.js';
 import type { JobSpec } from '../../jdl/spec.js';
 import { quote } from '../../jdl/text.js';
+import { matchesWildcard } from '../../jdl/wildcard.js';
 import type { ContainerOptions } from '../config/containers.js';
 import type { Feature } from './feature.js';
 
@@ -103,7 +104,7 @@ export function containerFeature(options: ContainerOptions | undefined, capabili
   if (fault) throw new CremaError('invalid-config', `containers.defaultImage ${fault}`);
   const allowed = listed([...(options.images ?? []), ...(usual ? [usual.name] : [])], MAX_LISTED) || 'none';
 
-  function imageOf(text: string): Image {
+  function imageOf(text: string, { inputs }: JobSpec): Image {
     const refuse = (message: string) => refusal('ContainerImage', `${quote(text)} ${message}`);
     let image: Image;
     try {
@@ -115,6 +116,9 @@ export function containerFeature(options: ContainerOptions | undefined, capabili
     if (misfit) throw refuse(misfit);
     if (patterns && image.name !== usual?.name && !patterns.some((allows) => allows(image)))
       throw refuse(`is not allowed at this site, which takes ${allowed}`);
+    const file = /^\.\/(.*)/.exec(image.name)?.[1];
+    if (file !== undefined && !inputs.some(({ name }) => name === file || matchesWildcard(name, file)))
+      throw refuse('is no file of InputSandbox; list it there, and name it here without its folder');
     return image;
   }
 
@@ -122,7 +126,7 @@ export function containerFeature(options: ContainerOptions | undefined, capabili
     provide({ spec, vo }) {
       if (!spec.container && !options.required) return {};
       const { image: named, mounts = [] } = spec.container ?? {};
-      const image = named === undefined ? usual : imageOf(named);
+      const image = named === undefined ? usual : imageOf(named, spec);
       if (!image) {
         const why = options.required
           ? 'this site runs every job in a container'
@@ -131,7 +135,12 @@ export function containerFeature(options: ContainerOptions | undefined, capabili
       }
       if (runtime) checkCompany(spec, runtime);
       const name = runtime ? image.name : image.name.replace('docker://', '');
-      return { container: { image: name, mounts: mountsOf(options, mounts, vo), runtime } };
+      const given = mountsOf(options, mounts, vo);
+      for (const { source, target } of given) {
+        const problem = capabilities.features?.mountProblem?.(source);
+        if (problem !== undefined) throw refusal('ContainerMounts', `cannot give ${target}: ${problem}`);
+      }
+      return { container: { image: name, mounts: given, runtime } };
     },
   };
 }

@@ -83,6 +83,12 @@ export async function* checkContainers(site: Site): AsyncGenerator<Finding> {
       "every job that names no image is refused, ARC's and the VOs' probes among them",
       'set containers.defaultImage',
     );
+  const problems = mounts.flatMap(({ source }) => capabilities.features?.mountProblem?.(source) ?? []);
+  if (problems.length > 0)
+    yield failure(
+      listed([...new Set(problems)]),
+      'mend that, or remove the mount; jobs that get it are refused',
+    );
   if (isNative) return;
   yield* checkRuntime(containers);
   yield* checkHost(containers, lrms.type === 'local');

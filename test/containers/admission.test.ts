@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parseImage, parseImagePattern } from '../../blah/containers/image.js';
+import { capabilitiesOf } from '../../blah/kubernetes/capabilities.js';
 import { containersSchema } from '../../ce-server/config/containers.js';
 import { containerFeature } from '../../ce-server/features/containers.js';
 import { previewScript } from '../../ce-server/preview.js';
@@ -95,7 +96,24 @@ describe('a site', () => {
     );
   });
 
+  it('on Kubernetes refuses a mount that lies in no claim', () => {
+    const { features } = capabilitiesOf({ volumeClaims: { '/cvmfs': 'cvmfs' } });
+    expect(provide(image('debian'), { mounts }, { features }).mounts).toHaveLength(1);
+    expect(() => provide(PROJECT, { mounts }, { features, vo: 'atlas' })).toThrow(
+      "ContainerMounts cannot give /project: the site's lrms.volumeClaims has no claim for /data/atlas",
+    );
+  });
+
+  it.each(['"images/a.sif"', '"*.sif"', '"https://example.org/a.sif"'])(
+    'takes the image a.sif from %s',
+    (input) => {
+      expect(provide(`${image('a.sif')} InputSandbox = ${input};`, {}).image).toBe('./a.sif');
+    },
+  );
+
   it.each([
+    [image('a.sif'), {}, /^ContainerImage "a.sif" is no file of InputSandbox/],
+    [`${image('d/a.sif')} InputSandbox = "d/a.sif";`, {}, /name it here without its folder$/],
     [image('debian'), undefined, /^ContainerImage is not enabled/],
     ['ContainerMounts = {"a"};', undefined, /^ContainerMounts is not enabled/],
     ['ContainerMounts = {"cvmfs"};', { mounts }, /^ContainerImage is missing, and ContainerMounts needs/],
@@ -160,4 +178,11 @@ it.each([
   ['a default that cannot run', { runtime: 'podman', defaultImage: '/a.sif' }, [/^failure: .*defaultImage/]],
 ])('has doctor report %s', async (_, containers, expected) => {
   expect(await check('containers', await soundSite({ config: { containers } }))).toEqual(lines(...expected));
+});
+
+it('has doctor name a mount that no pod can be given', async () => {
+  const config = { lrms: { type: 'kubernetes' }, containers: { mounts: absent } };
+  expect(await check('containers', await soundSite({ config }))).toEqual(
+    lines(/^ok: kubernetes/, /^failure: .*no claim for \/no\/such\/folder/),
+  );
 });
