@@ -153,6 +153,11 @@ export class ConnectService {
   }
 
   #optionsFor(job: Job): ServiceOptions {
+    if (job.kind)
+      throw new CremaError(
+        'conflict',
+        `job ${job.id} is a workflow; connect to a node, which crema status lists`,
+      );
     if (!this.parts.store.jobs.description(job).spec.isService)
       throw new CremaError('conflict', `job ${job.id} is not a service; submit one with Service = true;`);
     if (this.site.services) return this.site.services;

@@ -20,7 +20,7 @@ export interface Expansion {
   /** Names and patterns. */
   readonly uploads: Set<string>;
   readonly warnings: Set<string>;
-  /** Of the node that asks for most. */
+  /** What the nodes take if each uses all its time, by the longest chain and by Max_Running_Nodes. */
   wallSeconds: number;
 }
 
@@ -35,6 +35,9 @@ export async function expand(
   wanted: (node: ParsedNode) => Request | undefined = () => request,
 ): Promise<Expansion> {
   const all: Expansion = { nodes: [], uploads: new Set(), warnings: new Set(), wallSeconds: 0 };
+  const { maxRunning = Infinity } = workflow;
+  const chains: number[] = [];
+  let inAll = 0;
   const add = (node: ParsedNode, target: Request) => {
     const { delegationId } = request;
     const { spec, queue, resources, warnings } = place(parts, identity, node, target, delegationId);
@@ -60,7 +63,11 @@ export async function expand(
     });
     for (const { from, path } of node.inputs) if (from === undefined) all.uploads.add(path);
     for (const warning of warnings) if (all.warnings.size < MAX_LISTED) all.warnings.add(warning);
-    all.wallSeconds = Math.max(all.wallSeconds, resources.wallSeconds ?? 0);
+    const { wallSeconds = 0 } = resources;
+    const chain = wallSeconds + node.after.reduce((most, earlier) => Math.max(most, chains[earlier] ?? 0), 0);
+    chains.push(chain);
+    inAll += wallSeconds;
+    all.wallSeconds = Math.max(all.wallSeconds, chain, inAll / maxRunning);
   };
 
   await throughTurns(workflow.expand(request.nodeFiles), (node) => {

@@ -152,6 +152,19 @@ describe('a compound job', () => {
     expect(await count()).toBe(before);
   });
 
+  it('warns of a proxy that would last for any one node, but not for all in turn', async () => {
+    await ce.client().delegate({ id: 'short', lifetimeSeconds: 8 * 3600 });
+    const node = ['true', 'MaxWallTime = 3 * 3600;'];
+    const warnings = async (...rest) => {
+      const job = await ce.run(dag({ a: node, b: node, c: node }, ...rest), { delegation: 'short' });
+      return job.warnings;
+    };
+    const warned = [expect.stringContaining('crema delegate short')];
+    expect(await warnings('{a, {b, c}}')).toEqual([]);
+    expect(await warnings('{a, b}, {b, c}')).toEqual(warned);
+    expect(await warnings('', 'Max_Running_Nodes = 1;')).toEqual(warned);
+  });
+
   it('is made once by requests that race with one key, and lists its nodes in pages', async () => {
     const send = () => post(sweep(450, 'true'), { autoStart: false }, { 'Idempotency-Key': 'sweep' });
     const before = await count();
@@ -186,6 +199,7 @@ describe('a compound job', () => {
     );
     await ce.client().cancel((await nodesOf(ce, job)).b.id);
     await expect(ce.client().resubmitFailed(job.id)).rejects.toThrow('wait for its end, or cancel it');
+    await expect(ce.client().connect(job.id)).rejects.toThrow('is a workflow; connect to a node');
     await expect(ce.client().suspend(job.id)).rejects.toThrow('is a workflow; suspend its nodes');
     end.open();
     expect(await ce.cli(['wait', job.id])).toMatchObject({
