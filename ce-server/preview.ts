@@ -84,7 +84,7 @@ export async function scriptOf(
       resources,
       ceRequirements: spec.ceRequirements,
     }),
-    ...features.provide({ spec, queue, resources, vo: user.vo }),
+    ...features.provide({ spec, resources, vo: user.vo }),
     environments: await readEnvironments(spec, config.site.runtimeEnvironments),
     staging: config.lrms.sharedFileSystem ? undefined : { secret: 'SECRET' },
     caFolder: config.trust.certificates,

@@ -2,7 +2,7 @@
 import { CremaError } from '../../base/errors.js';
 import { pathParts } from '../../jdl/rules/paths.js';
 
-export const MAX_IMAGE_LENGTH = 512;
+const MAX_IMAGE_LENGTH = 512;
 
 export const IMAGE_KINDS = {
   docker: 'an image in a registry (docker://REGISTRY/NAME:TAG)',

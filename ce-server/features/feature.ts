@@ -4,7 +4,6 @@ import type { JobSpec } from '../../jdl/spec.js';
 /** A job that has been placed. */
 export interface Applicant {
   readonly spec: JobSpec;
-  readonly queue: string;
   readonly resources: Resources;
   readonly vo?: string;
 }

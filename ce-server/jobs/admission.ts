@@ -67,7 +67,7 @@ export function admit(
       target.queue ?? spec.queue,
       site,
     );
-    site.features?.provide({ spec, queue: placed.queue, resources: placed.resources, vo: target.vo });
+    site.features?.provide({ spec, resources: placed.resources, vo: target.vo });
     return {
       queue: placed.queue,
       resources: placed.resources,

@@ -123,8 +123,8 @@ export class JobService {
   async purge(caller: Caller, id: string): Promise<void> {
     const { store, lifecycle, retention } = this.parts;
     const asked = visibleJob(store, caller, id, 'cancel');
-    const parent = store.jobs.parentOf(asked);
-    if (parent && parent.kind !== 'schedule')
+    const parent = store.jobs.compoundOf(asked);
+    if (parent)
       throw new CremaError(
         'conflict',
         `job ${id} is a node of ${parent.id}, which may need its output; purge that instead`,

@@ -56,7 +56,7 @@ export class Launches {
       queue: job.queue,
       resources,
       site: attempt.site,
-      ...this.parts.features.provide({ spec, queue: job.queue, resources, vo: job.vo ?? undefined }),
+      ...this.parts.features.provide({ spec, resources, vo: job.vo ?? undefined }),
       environments: await readEnvironments(spec, this.parts.runtimeEnvironments),
       folder: join(folders.of(job), attemptPath(attempt)),
       inputFolder: folders.inputsOf(job),

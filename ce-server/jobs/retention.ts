@@ -42,8 +42,7 @@ export class Retention {
 
   /** When a job and its files will go, in Unix milliseconds; `null` while it is under way. */
   purgeTimeOf(job: Job): number | null {
-    const parent = this.parts.store.jobs.parentOf(job);
-    const { state, createdAt, endedAt } = parent && parent.kind !== 'schedule' ? parent : job;
+    const { state, createdAt, endedAt } = this.parts.store.jobs.compoundOf(job) ?? job;
     if (state === 'REGISTERED') return createdAt + this.policy.unstartedDays * DAY_MS;
     return endedAt === null ? null : endedAt + this.policy.jobDays * DAY_MS;
   }

@@ -164,6 +164,12 @@ export class Jobs {
     return parent === null ? undefined : this.bySeq(parent);
   }
 
+  /** The parent that a node is kept, purged and resubmitted with. The run of a schedule stands alone. */
+  compoundOf(job: Job): Job | undefined {
+    const parent = this.parentOf(job);
+    return parent?.kind === 'schedule' ? undefined : parent;
+  }
+
   /** The purged jobs of a cohort, in pages. */
   *purged(cohort: number, pageSize: number): Generator<Job[]> {
     const next = 'cohort = ? AND purged = 1 AND state = ? AND seq > ? ORDER BY seq LIMIT ?';

@@ -6,7 +6,7 @@ import type { Job } from '../store/jobs.js';
 import type { Node } from '../store/nodes.js';
 import type { Store } from '../store/store.js';
 
-export const MAX_WORKFLOW_OUTPUTS = 200_000;
+const MAX_WORKFLOW_OUTPUTS = 200_000;
 const AT_ONCE = 32;
 
 interface File {

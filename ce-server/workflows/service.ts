@@ -144,8 +144,8 @@ export class WorkflowService {
   #checkResubmittable(job: Job): number {
     const { jobs, nodes, events } = this.parts.store;
     const refusal = (why: string) => new CremaError('conflict', `job ${job.id} ${why}`);
-    const parent = jobs.parentOf(job);
-    if (parent && parent.kind !== 'schedule') throw refusal(`is a node; resubmit its parent, ${parent.id}`);
+    const parent = jobs.compoundOf(job);
+    if (parent) throw refusal(`is a node; resubmit its parent, ${parent.id}`);
     if (!job.kind || job.kind === 'schedule') throw refusal('is not a compound job; submit it again');
     if (!isFinal(job.state))
       throw refusal(`is ${job.state}; wait for its end, or cancel it, before resubmitting it`);

@@ -4,7 +4,7 @@ import { showName } from '../text.js';
 import type { Header } from './header.js';
 import type { Member } from './members.js';
 
-export const MAX_DEPENDENCIES = 100_000;
+const MAX_DEPENDENCIES = 100_000;
 const MAX_SHOWN = 50;
 const EXAMPLE = 'write Dependencies = { {a, b}, {{a, b}, c} }; for a before b, and both before c';
 

@@ -14,7 +14,7 @@ import { referencesIn, resolveOutputs } from './passing.js';
 import type { ParsedNode, ParsedWorkflow } from './workflow.js';
 
 /** Of all the files of a workflow's nodes. */
-export const MAX_NODE_FILE_BYTES = 4 * MiB;
+const MAX_NODE_FILE_BYTES = 4 * MiB;
 const NOT_INHERITED = ['Type', 'JobName', 'edg_jobid'];
 /** A node that sets one of these inherits neither. */
 const DESTINATIONS = ['OutputSandboxBaseDestURI', 'OutputSandboxDestURI'];

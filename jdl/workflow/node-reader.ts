@@ -8,7 +8,7 @@ import { quote } from '../text.js';
 import type { NodeInput, ParsedNode } from './workflow.js';
 
 /** Of all the nodes' evaluated descriptions. The usual node has under 1 KiB. */
-export const MAX_EXPANDED_BYTES = 64 * MiB;
+const MAX_EXPANDED_BYTES = 64 * MiB;
 /** Of the evaluator, for all the nodes: about a second's. */
 const MAX_WORK = 1_000_000_000;
 
