@@ -10,7 +10,7 @@ export function installIn(dir) {
   const needed = Object.keys(packages).filter(
     (path) => path !== '' && !packages[path].dev && !packages[path].optional,
   );
-  for (const path of ['package.json', 'dist', ...needed])
+  for (const path of ['package.json', 'conf', 'dist', ...needed])
     cpSync(join(root, path), join(dir, path), { recursive: true });
   execFileSync('chmod', ['-R', 'a+rX', dir]);
 }
