@@ -107,7 +107,7 @@ function nextSteps(dir: string, lrms: string, isTrial: boolean): string[] {
       "apply Crema's conf/kubernetes/rbac.yaml, and set lrms.kubeconfig to that account's credentials",
     !isTrial && missing.length > 0 && `provide ${missing.join(', ')} in ${GRID}, or change their paths`,
     isRoot() &&
-      'to run the server as the account crema and not as root, give it the host key and the state folder',
+      'to run the server as the account crema and not as root, give it the host key and the state folder (docs/first-site.md)',
     `if jobs run under other accounts than the server's, install ${at('sudoers')} as /etc/sudoers.d/crema`,
     `crema doctor -c ${at('crema.yaml')} --test-job`,
     `crema serve -c ${at('crema.yaml')}`,

@@ -4,9 +4,9 @@ import { formatDiagnostic, JdlError, parseJdl, type JobSpec } from 'crema/jdl';
 
 const spec: JobSpec = parseJdl('Executable = "/bin/true"; GPUNumber = 2;').spec;
 
-export function misuse(ce: Client, job: JobStatus): void {
+export function misuse(ce: Client): void {
   // @ts-expect-error A state is one of CREAM's, and so not `any`.
-  const state: typeof job.state = 'FINISHED';
+  const state: JobStatus['state'] = 'FINISHED';
   // @ts-expect-error A description is text.
   void ce.submit(spec, state);
 }

@@ -12,7 +12,7 @@ import { ENV, sh } from './shell.js';
 const needs = { root: true, commands: [...slurmNeeds.commands, ...pkiLabNeeds.commands, 'sudo'] };
 
 describeWith(needs, 'docs/first-site.md', () =>
-  it('leads from a checkout to a GPU job on Slurm, and on to real credentials', async () => {
+  it('leads from a checkout to a GPU job on Slurm, and on to real credentials and pool accounts', async () => {
     const [install, configure, account, check, serve, job, open, service, ...more] = blocksOf(
       'docs/first-site.md',
       'sh',
@@ -41,10 +41,11 @@ describeWith(needs, 'docs/first-site.md', () =>
       cp -r ${pki}/{certificates,vomsdir} /etc/grid-security
       install -m 644 ${pki}/certs/host.pem /etc/grid-security/hostcert.pem
       install -m 400 ${pki}/certs/host.key /etc/grid-security/hostkey.pem
-      echo '"/testvo" alice' >/etc/grid-security/grid-mapfile
+      ${blocksOf('docs/accounts.md', 'sh')[0].replace('enmr.eu', 'testvo').replace('1 200', '1 10')}
       ${open}${startServer}
       export X509_USER_PROXY=${pki}/creds/voms.pem
-      crema wait "$(crema submit ${root}examples/hello-gpu.jdl)" && echo "A member of the VO has run a job"
+      crema wait "$(crema submit ${root}examples/hello-gpu.jdl)"
+      stat -c 'A member of the VO runs as %U' /srv/shared/crema/enmr*
       ${stopServer}
 
       ${service.split('\n')[0]}
@@ -65,7 +66,7 @@ describeWith(needs, 'docs/first-site.md', () =>
     expect(screen).toMatch(/cream-slurm-gpu .*production/);
     expect(screen).toMatch(/^GPU 0 on \S+$/m);
     expect(screen).toMatch(/^Slurm ran [12] for alice$/m);
-    expect(screen).toContain('A member of the VO has run a job');
+    expect(screen).toMatch(/^A member of the VO runs as enmr\d+$/m);
     expect(screen).toContain(
       '/usr/local/lib/node_modules/crema/dist/cli/main.js serve -c /etc/crema/crema.yaml',
     );
