@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { loadConfig } from '../../ce-server/config/load.js';
+import { program } from '../../cli/program.js';
 import { parseJdl } from '../../jdl/index.js';
-import { crema } from '../support/cli.js';
 import { blocksOf, FENCED, PAGES, readPage } from '../support/pages.js';
 import { scratch } from '../support/scratch.js';
 
@@ -38,40 +38,32 @@ describe('shell is read by bash', () =>
     expect(spawnSync('bash', ['-n'], { input, encoding: 'utf8' }).stderr).toBe(''),
   ));
 
-it('every command and option that is shown exists', { timeout: 120_000 }, async () => {
-  const helps = new Map();
-  const helpOf = async (words) => {
-    if (!helps.has(words)) helps.set(words, (await crema([...words.split(' ').slice(1), '--help'])).stdout);
-    return helps.get(words);
-  };
-  async function mistakesIn(line) {
-    let command = 'crema';
-    for (const word of line.split(/ +/).slice(1)) {
-      const help = await helpOf(command);
-      if (/^[a-z-]+$/.test(word) && word[0] !== '-' && /^Usage: .*\[command\]/.test(help)) {
-        if (!help.includes(`\n  ${word} `)) return [line];
-        command += ` ${word}`;
-      } else if (/^--?[a-z]/.test(word) && !new RegExp(` ${word.split('=')[0]}[ ,]`).test(help))
-        return [line];
-    }
-    return [];
-  }
+function exists(line) {
+  let command = program;
+  return line
+    .split(/ +/)
+    .slice(1)
+    .every((word) => {
+      const options = [command, ...command.commands].flatMap((one) => one.createHelp().visibleOptions(one));
+      if (/^--?[a-z]/.test(word))
+        return options.some(({ long, short }) => [long, short].includes(word.split('=')[0]));
+      if (command.commands.length === 0 || !/^[a-z][a-z-]*$/.test(word)) return true;
+      return (command = command.commands.find((next) => next.name() === word));
+    });
+}
 
-  const mistakes = [];
-  for (const page of PAGES) {
-    const code = [
-      ...blocksOf(page, 'sh'),
-      ...(readPage(page)
+it('every command and option that is shown exists', () => {
+  const lines = PAGES.flatMap((page) => {
+    const inline =
+      readPage(page)
         .replace(FENCED, '')
-        .match(/(?<=`)crema [^`]*(?=`)/g) ?? []),
-    ];
-    const lines =
-      code
-        .join('\n')
-        .replace(/#.*/g, '')
-        .match(/(?<=(?:^|[(|&]|--|-u crema|npx|exec) *)crema [^\n|&()<>]*/gm) ?? [];
-    for (const line of lines) mistakes.push(...(await mistakesIn(line)).map((found) => `${page}: ${found}`));
-  }
-  expect(mistakes).toEqual([]);
-  expect([...helps.keys()]).toEqual(expect.arrayContaining(['crema submit', 'crema usage report']));
+        .match(/(?<=`)crema [^`]*(?=`)/g) ?? [];
+    const code = [...blocksOf(page, 'sh'), ...inline].join('\n').replace(/#.*/g, '');
+    return code.match(/(?<=(?:^|[(|&]|--|-u crema|npx|exec) *)crema [^\n|&()<>]*/gm) ?? [];
+  });
+  expect(lines.length).toBeGreaterThan(100);
+  expect([...lines, 'crema usage nosuch', 'crema list --nosuch'].filter((line) => !exists(line))).toEqual([
+    'crema usage nosuch',
+    'crema list --nosuch',
+  ]);
 });
