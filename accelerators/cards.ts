@@ -1,6 +1,6 @@
 import type { DeviceFacts } from './model.js';
 
-export interface Card extends DeviceFacts {
+interface Card extends DeviceFacts {
   readonly name: string;
 }
 

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { CremaError, messageOf } from '../base/errors.js';
 
-export type Row = Readonly<Record<string, unknown>>;
+type Row = Readonly<Record<string, unknown>>;
 
 export interface ListKind {
   readonly noun: string;

@@ -15,7 +15,7 @@ interface Content {
   readonly problems: Problem[];
 }
 
-export interface ToolOutput extends Content {
+interface ToolOutput extends Content {
   /** Whether the form lists finished processes, rather than only the moment of the query. */
   readonly hasAccounting: boolean;
 }

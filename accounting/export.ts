@@ -10,7 +10,7 @@ import { Warnings } from './warnings.js';
 /** Each chunk costs the reader a system call. */
 const CHUNK_LENGTH = 32_768;
 
-export interface ExportOptions {
+interface ExportOptions {
   readonly warn: (message: string) => void;
   readonly totals?: Iterable<Totals>;
   /** For APEL's formats, as in publishing. CSV and JSON show records as they were sealed. */

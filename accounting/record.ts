@@ -1,7 +1,7 @@
 import type { AcceleratorType } from '../accelerators/model.js';
 
 /** Where a figure came from. A job can alter what its wrapper reports, but not what the batch system does. */
-export type Source = 'batch' | 'wrapper' | 'estimate';
+type Source = 'batch' | 'wrapper' | 'estimate';
 
 export interface Benchmark {
   readonly type: 'HEPscore23' | 'HEPSPEC' | 'Si2k';

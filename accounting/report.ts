@@ -13,7 +13,7 @@ type Keys = { readonly [Name in Grouping]?: string | null };
 type Sums = { -readonly [Name in keyof Figures]: Figures[Name] };
 
 export type ReportFigures = ReturnType<typeof figuresOf>;
-export type ReportRow = Keys & ReportFigures;
+type ReportRow = Keys & ReportFigures;
 export type IdleJob = ReturnType<typeof idleJobOf>;
 
 /** A figure that was not measured is absent. Efficiencies are fractions. */

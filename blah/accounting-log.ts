@@ -1,7 +1,7 @@
 // BLAH's accounting log: a line for each submit, which APEL's parser joins to the batch system's own log.
 import { open } from 'node:fs/promises';
 
-export interface LoggedSubmit {
+interface LoggedSubmit {
   readonly dn: string;
   /** The primary one first. */
   readonly fqans: readonly string[];

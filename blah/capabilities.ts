@@ -20,7 +20,7 @@ export const RESOURCE_ATTRIBUTES = [
 
 export type ResourceAttribute = (typeof RESOURCE_ATTRIBUTES)[number];
 
-export type Support =
+type Support =
   /** Markdown, for the manual. With `only`, other values are refused: `only: '1'`. */
   | { readonly how: string; readonly only?: string }
   /** Why not, and what would work. Placement refuses every job that has the attribute. */

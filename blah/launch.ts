@@ -67,17 +67,17 @@ export interface ModuleSystem {
   readonly paths: readonly string[];
 }
 
-export interface SoftwareLaunch {
+interface SoftwareLaunch {
   readonly modules?: ModuleSystem & { readonly names: readonly string[] };
   readonly conda?: { readonly name: string; readonly prefix: string };
 }
 
-export interface MpiLaunch {
+interface MpiLaunch {
   /** The launcher and its arguments, with placeholders. The command of a rank follows them. */
   readonly command: readonly string[];
 }
 
-export interface ServiceLaunch {
+interface ServiceLaunch {
   readonly firstPort: number;
   readonly lastPort: number;
   readonly idleSeconds: number;

@@ -1,7 +1,7 @@
 import type { Resources } from './launch.js';
 
 /** So many nodes, with so many CPUs each. */
-export interface Chunk {
+interface Chunk {
   readonly nodes: number;
   readonly cpus: number;
 }

@@ -9,7 +9,7 @@ import type { Runner } from './runner.js';
 
 const MAX_HOOK_BYTES = 64 * KiB;
 
-export interface SiteOptions {
+interface SiteOptions {
   readonly type: string;
   readonly directives: readonly string[];
   readonly accounts: Readonly<Record<string, string>>;

@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { codeOf, CremaError } from '../base/errors.js';
 import type { Entry } from '../infoprovider/glue/entry.js';
 import type { Gate } from './gate.js';
-import { expected, HTTP_STATUS, retryAfterOf } from './rest/faults.js';
+import { expected, HTTP_STATUS, retryAfterOf } from './http-status.js';
 import type { Services } from './services.js';
 
 export interface FaceParts {

@@ -9,7 +9,7 @@ import { leaseNameOf } from '../security/lease-name.js';
 import type { Store } from './store/store.js';
 import { Ticker } from './ticker.js';
 
-export interface PoolParts {
+interface PoolParts {
   readonly gridmapdir: Gridmapdir;
   readonly store: Store;
   readonly log: Logger;

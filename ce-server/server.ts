@@ -39,7 +39,7 @@ import { Database } from './store/database.js';
 import { Store } from './store/store.js';
 import { Ticker } from './ticker.js';
 
-export interface RunningServer {
+interface RunningServer {
   readonly url: string;
   /** Reads the configuration again, and logs what came of it. */
   readonly reload: () => Promise<void>;

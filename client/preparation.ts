@@ -12,7 +12,7 @@ import { parseJobOrWorkflow } from '../jdl/workflow/parse.js';
 import { isWorkflow, type ParsedWorkflow } from '../jdl/workflow/workflow.js';
 import { findInputs, type LocalInput } from './inputs.js';
 
-export interface Prepared {
+interface Prepared {
   readonly inputs: LocalInput[];
   /** Only a workflow has these, if only an empty set. */
   readonly nodeFiles?: Record<string, string>;

@@ -8,8 +8,7 @@ import type { Report } from './report.js';
 import { MAX_SPELLING_CHECKS, nearMisses } from './spelling.js';
 import { showName } from './text.js';
 
-export type ValueOf<Name extends AttributeName> =
-  (typeof ATTRIBUTES)[Name] extends Attribute<infer T> ? T : never;
+type ValueOf<Name extends AttributeName> = (typeof ATTRIBUTES)[Name] extends Attribute<infer T> ? T : never;
 
 const TABLE = Object.entries<Attribute>(ATTRIBUTES).map(([name, row]) => ({
   key: name.toLowerCase(),

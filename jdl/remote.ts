@@ -2,7 +2,7 @@ import { baseName, schemeOf } from './rules/paths.js';
 import type { JobSpec } from './spec.js';
 
 /** A sandbox URI in its parts. */
-export interface RemoteUri {
+interface RemoteUri {
   readonly scheme: string;
   /** From `://` to the end of the host and port. */
   readonly server: string;

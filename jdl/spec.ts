@@ -8,7 +8,7 @@ export interface Command {
 }
 
 /** `shell` text is read by sh inside the job, as the user; `literal` values reach the program unchanged. */
-export type Arguments =
+type Arguments =
   | { readonly kind: 'shell'; readonly text: string }
   | { readonly kind: 'literal'; readonly values: readonly string[] };
 

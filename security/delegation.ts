@@ -78,7 +78,7 @@ export function createRequest(key: KeyObject): string {
   );
 }
 
-export interface Delegation {
+interface Delegation {
   /** The proxy that the client signed, then its chain. */
   readonly chainPem: string;
   /** The key of the request. */

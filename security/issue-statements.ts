@@ -31,7 +31,7 @@ export function issueEmptyCrl(ca: Issuer, { notBefore, notAfter }: Validity): Bu
   );
 }
 
-export interface AcFields extends Validity {
+interface AcFields extends Validity {
   readonly holder: Certificate;
   /** `vo://host:port` */
   readonly authority: string;

@@ -15,7 +15,7 @@ export interface Issuer {
   readonly key: KeyObject;
 }
 
-export interface CertificateFields extends Validity {
+interface CertificateFields extends Validity {
   readonly serial?: bigint;
   readonly subject: Buffer;
   readonly publicKey: KeyObject;

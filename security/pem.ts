@@ -1,6 +1,6 @@
 import { CremaError } from '../base/errors.js';
 
-export interface PemBlock {
+interface PemBlock {
   readonly label: string;
   /** Whether it holds a key that needs a passphrase, in either of OpenSSL's formats. */
   readonly encrypted: boolean;

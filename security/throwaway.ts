@@ -45,7 +45,7 @@ const PROFILES = {
   ],
 };
 
-export interface ThrowawayUser {
+interface ThrowawayUser {
   /** The CN. */
   readonly name: string;
   readonly fqans?: readonly string[];

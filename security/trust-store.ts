@@ -7,7 +7,7 @@ import type { Dn } from './dn.js';
 import { stampOf } from './files.js';
 import { listLscFiles, lscName, readLscFiles, type Lsc } from './vomsdir.js';
 
-export interface TrustOptions {
+interface TrustOptions {
   /** The trust directory, such as /etc/grid-security/certificates. */
   readonly certificates: string;
   /** Without it, no VO is trusted. */

@@ -11,7 +11,7 @@ import { pemBlocks } from './pem.js';
 import { readPkcs12, WrongPassphrase, type KeysAndCertificates } from './pkcs12.js';
 import { weaknessOf } from './signature.js';
 
-export interface UserCertificate {
+interface UserCertificate {
   /** The user's, then the subordinate CAs that came with it. */
   readonly chain: [Certificate, ...Certificate[]];
   readonly key: KeyObject;

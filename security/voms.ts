@@ -10,7 +10,7 @@ import type { TrustStore } from './trust-store.js';
 import { lscName } from './vomsdir.js';
 
 /** What one VO has said of the user, verified. Times are Unix milliseconds. */
-export interface Membership {
+interface Membership {
   readonly vo: string;
   readonly fqans: readonly string[];
   readonly notAfter: number;

@@ -35,7 +35,7 @@ interface ColumnFacts {
   readonly alias?: string;
 }
 
-export type Column = keyof typeof COLUMNS;
+type Column = keyof typeof COLUMNS;
 
 /** The column of each cell of a row; a column that is not nvidia-smi's is undefined. */
 export type Layout = readonly (Column | undefined)[];

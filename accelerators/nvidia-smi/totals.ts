@@ -5,13 +5,13 @@ import type { AccountedProcess } from './accounted-columns.js';
 type Entry = Pick<AccountedProcess, 'pid' | 'gpu' | 'model' | 'utilization' | 'timeMs'>;
 
 /** Time with a kernel running. It is an estimate: the driver samples, and keeps whole percents. */
-export interface BusyTime {
+interface BusyTime {
   readonly busyMs: number;
   /** Some entry has no figure yet, or may overlap another and so was not added. */
   readonly isLowerBound: boolean;
 }
 
-export interface Totals {
+interface Totals {
   /** Distinct pids. Like `gpus`, it counts only what the rows identify. */
   readonly processes: number;
   readonly gpus: number;

@@ -5,7 +5,7 @@ import { hexEscaped } from '../../base/text.js';
 export type Note = (flaw: string) => void;
 
 /** One key of an APEL record: its value for a row, within APEL's limits, or undefined to leave it out. */
-export type Field<Row> = (row: Row, note: Note, key: string) => string | number | undefined;
+type Field<Row> = (row: Row, note: Note, key: string) => string | number | undefined;
 
 /** A record's keys, in APEL's order. */
 export type Fields<Row> = Readonly<Record<string, Field<Row>>>;

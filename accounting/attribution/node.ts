@@ -13,7 +13,7 @@ export interface NodeReadings {
   readonly cards: readonly Reading[];
 }
 
-export interface Expected {
+interface Expected {
   /** Cards for each node; `Infinity` for whole nodes. */
   readonly gpus: number;
   /** The sampler tells the job's processes from those of its account's other jobs. */

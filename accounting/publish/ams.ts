@@ -7,7 +7,7 @@ import { CremaError, type ErrorCode, messageOf } from '../../base/errors.js';
 import { KiB } from '../../base/units.js';
 import { nextMessageName } from './dirq.js';
 
-export interface AmsOptions {
+interface AmsOptions {
   readonly host: string;
   readonly port: number;
   readonly authPort: number;

@@ -12,7 +12,7 @@ import type { Due, Outbox } from './outbox.js';
 /** Resolves once the message is safe. Fails with `too-large` if a smaller one might be taken. */
 export type Receiver = (message: string, channel: 'grid' | 'cloud') => Promise<void>;
 
-export interface PublishOptions {
+interface PublishOptions {
   readonly format: JobFormat | SummaryFormat;
   readonly accelerators: boolean;
   /** For the records that were sealed with none. */

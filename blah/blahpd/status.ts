@@ -2,7 +2,8 @@
 import type { BatchEnd, BatchLive, EndCause } from '../adapter.js';
 import type { WrapperResult } from '../wrapper/report.js';
 
-export const [IDLE, RUNNING, REMOVED, COMPLETED, HELD] = [1, 2, 3, 4, 5];
+export const [IDLE, RUNNING, REMOVED, HELD] = [1, 2, 3, 5];
+const COMPLETED = 4;
 
 /** Named as in the ad. */
 export interface Status {

@@ -24,7 +24,7 @@ const FIELDS = {
 };
 
 type Field = keyof typeof FIELDS;
-export type PodAdditions = { readonly [Name in Field]?: z.output<(typeof FIELDS)[Name]> };
+type PodAdditions = { readonly [Name in Field]?: z.output<(typeof FIELDS)[Name]> };
 
 export const DIRECTIVE = new RegExp(`^(${Object.keys(FIELDS).join('|')}):\\s+(\\S.*)$`);
 

@@ -17,7 +17,7 @@ export interface Seen {
   readonly now: number;
 }
 
-export type StateOptions = DeviceNames & Pick<KubernetesOptions, 'startSeconds'>;
+type StateOptions = DeviceNames & Pick<KubernetesOptions, 'startSeconds'>;
 
 const ENDING = z.object({
   cause: z.enum([

@@ -7,7 +7,7 @@ export interface Machine {
   readonly devices: readonly LocalDevice[];
 }
 
-export interface Start {
+interface Start {
   readonly job: LocalJob;
   readonly devices: readonly LocalDevice[];
 }

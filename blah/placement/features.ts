@@ -6,12 +6,12 @@ import { Refusal } from './offer.js';
 import { checkSoftware, type SoftwareOffer } from './software.js';
 
 /** Which images and mounts it allows, only the CE knows. */
-export interface ContainerOffer {
+type ContainerOffer = {
   readonly isRequired?: boolean;
   readonly hasDefaultImage?: boolean;
   /** No MPI launcher can follow its runtime's containers. */
   readonly isDetached?: boolean;
-}
+};
 
 /** What a site has enabled and its back end can give, as it is published. */
 export interface FeatureOffer extends SoftwareOffer {

@@ -10,7 +10,7 @@ import { type Instance, type JobRow, stateOf } from './qstat.js';
 import { parseAmount, parseMiB, splitInstance } from './values.js';
 
 /** A consumable that counts devices. */
-export interface Counter {
+interface Counter {
   readonly complex: string;
   readonly type: 'GPU' | 'MIC';
   /** The model, if the consumable is that model's own. */

@@ -2,7 +2,7 @@
 import { unreadable } from '../replies.js';
 
 /** A start tag, an end tag, or a whole element that holds only text. */
-export type Tag =
+type Tag =
   | { readonly kind: 'start' | 'end'; readonly name: string }
   | { readonly kind: 'text'; readonly name: string; readonly attributes: string; readonly text: string };
 

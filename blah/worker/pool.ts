@@ -3,9 +3,9 @@ import { CremaError, messageOf } from '../../base/errors.js';
 import { addTo } from '../../base/group.js';
 import type { Connection } from './connection.js';
 
-export type Worker = Pick<Connection, 'isOpen' | 'isBusy' | 'isStarting' | 'isGone' | 'lastUsed' | 'close'>;
+type Worker = Pick<Connection, 'isOpen' | 'isBusy' | 'isStarting' | 'isGone' | 'lastUsed' | 'close'>;
 
-export interface PoolLimits {
+interface PoolLimits {
   readonly maxWorkers: number;
   readonly idleMs: number;
 }

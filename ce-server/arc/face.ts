@@ -2,7 +2,7 @@ import express, { type RequestHandler, type Response } from 'express';
 import { CremaError } from '../../base/errors.js';
 import { readText } from '../body.js';
 import { callOn, type FaceParts, refusals, unexpected } from '../face.js';
-import { expected } from '../rest/faults.js';
+import { expected } from '../http-status.js';
 import { delegationRoutes } from './delegation-routes.js';
 import { infoRoutes } from './info.js';
 import { jobRoutes } from './job-routes.js';

@@ -4,7 +4,7 @@ import { together } from '../../base/turns.js';
 import { formatBytes } from '../../base/units.js';
 import { languageOf } from '../../jdl/language.js';
 import { splitDescriptions } from '../../jdl/languages.js';
-import { HTTP_STATUS } from '../rest/faults.js';
+import { HTTP_STATUS } from '../http-status.js';
 import type { Job } from '../store/jobs.js';
 import { activityOf, ARC_STATES, stateOf, statesBehind, UNUSED_STATES } from './activity.js';
 import type { Fields } from './document.js';

@@ -1,6 +1,6 @@
 import { CremaError } from '../../base/errors.js';
 import { pathParts } from '../../jdl/rules/paths.js';
-import { bodyChunks, sendFile } from '../rest/streams.js';
+import { bodyChunks, sendFile } from '../streams.js';
 import { DIAGNOSES } from './diagnose.js';
 import { type Fields, timeOf, toXml } from './document.js';
 import { type Call, REST, type Route, send } from './route.js';

@@ -9,7 +9,7 @@ import type { Config } from '../config/schema.js';
 import { syncToDisk } from '../store/private-files.js';
 import { addressOf, COPIES, digestOf, MANIFEST, type Manifest } from './manifest.js';
 
-export interface Backup {
+interface Backup {
   readonly folder: string;
   readonly takenAt: string;
   readonly bytes: number;

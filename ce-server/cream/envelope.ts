@@ -8,7 +8,7 @@ const SOAP = 'http://schemas.xmlsoap.org/soap/envelope/';
 const KNOWN_HEADER = 'iceId';
 
 /** A request that SOAP itself has a fault code for. */
-export class EnvelopeError extends CremaError {
+class EnvelopeError extends CremaError {
   constructor(
     readonly faultCode: 'VersionMismatch' | 'MustUnderstand',
     message: string,

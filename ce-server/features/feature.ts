@@ -2,7 +2,7 @@ import type { Launch, Resources } from '../../blah/launch.js';
 import type { JobSpec } from '../../jdl/spec.js';
 
 /** A job that has been placed. */
-export interface Applicant {
+interface Applicant {
   readonly spec: JobSpec;
   readonly resources: Resources;
   readonly vo?: string;
@@ -17,4 +17,4 @@ export interface Feature {
   provide(job: Applicant): Provisions;
 }
 
-export type Provisions = Pick<Launch, 'container' | 'software' | 'mpi' | 'service'>;
+type Provisions = Pick<Launch, 'container' | 'software' | 'mpi' | 'service'>;

@@ -15,7 +15,7 @@ import { freePort } from './service-ports.js';
 import { isFinal } from './states.js';
 import type { Wrapper } from './wrapper-service.js';
 
-export interface ConnectParts {
+interface ConnectParts {
   readonly store: Store;
   readonly lifecycle: Lifecycle;
   readonly adapter: Adapter;

@@ -9,7 +9,7 @@ const PAGE = 500;
 const SEARCH_PAGE = 100;
 const HEARTBEAT_MS = 15_000;
 
-export interface EventFilter {
+interface EventFilter {
   readonly firstSeq?: number;
   readonly lastSeq?: number;
   readonly since?: number;

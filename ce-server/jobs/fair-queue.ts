@@ -7,7 +7,7 @@ interface Line<Item> {
   begun: number;
 }
 
-export interface FairLimits {
+interface FairLimits {
   readonly inAll: number;
   readonly perOwner: number;
   /** Items of one owner that are begun in a row, by default 1. More make better use of an account's worker. */

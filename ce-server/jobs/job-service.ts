@@ -14,7 +14,7 @@ import type { Submission } from './submission.js';
 import type { Submitter } from './submitter.js';
 import type { Tracker } from './tracker.js';
 
-export interface JobServiceParts extends RegistrarParts {
+interface JobServiceParts extends RegistrarParts {
   readonly submitter: Submitter;
   readonly tracker: Tracker;
   readonly sandboxes: SandboxService;

@@ -12,7 +12,7 @@ import type { Store } from '../store/store.js';
 import { attemptPath, type Folders } from './folders.js';
 import { readEnvironments } from './runtime-environments.js';
 
-export interface LaunchParts {
+interface LaunchParts {
   readonly store: Store;
   readonly folders: Folders;
   readonly addresses: Addresses;

@@ -11,7 +11,7 @@ import { attemptPath, type Folders } from './folders.js';
 import type { Lifecycle } from './lifecycle.js';
 import { proxyOf, renewalOf, storeExpiry } from './proxies.js';
 
-export interface RenewerParts {
+interface RenewerParts {
   readonly store: Store;
   readonly lifecycle: Lifecycle;
   readonly folders: Folders;

@@ -10,7 +10,7 @@ import type { Store } from '../store/store.js';
 import { type Folders, orAbsent } from './folders.js';
 import type { Lifecycle } from './lifecycle.js';
 
-export interface RetentionPolicy {
+interface RetentionPolicy {
   readonly schedule: string;
   readonly jobDays: number;
   readonly unstartedDays: number;

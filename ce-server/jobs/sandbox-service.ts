@@ -24,7 +24,7 @@ import {
 } from './folders.js';
 import { isFinal } from './states.js';
 
-export interface SandboxParts {
+interface SandboxParts {
   readonly store: Store;
   readonly folders: Folders;
   readonly space: DiskSpace;

@@ -9,7 +9,7 @@ import { Ticker } from '../ticker.js';
 import type { EpilogLogs } from './epilog-logs.js';
 import type { Lifecycle } from './lifecycle.js';
 
-export interface SealerParts {
+interface SealerParts {
   readonly store: Store;
   readonly lifecycle: Lifecycle;
   readonly adapter: Adapter;

@@ -13,7 +13,7 @@ import type { SandboxService } from './sandbox-service.js';
 import { isFinal } from './states.js';
 import type { Submitter } from './submitter.js';
 
-export interface SessionParts {
+interface SessionParts {
   readonly store: Store;
   readonly folders: Folders;
   readonly lifecycle: Lifecycle;

@@ -18,7 +18,7 @@ import type { Lifecycle } from './lifecycle.js';
 import { expiryFile, proxyOf, renewalOf } from './proxies.js';
 import type { RestoredJobs } from './restored.js';
 
-export interface SubmitterParts {
+interface SubmitterParts {
   readonly store: Store;
   readonly lifecycle: Lifecycle;
   readonly adapter: Adapter;

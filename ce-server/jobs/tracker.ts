@@ -19,7 +19,7 @@ import { isFinal } from './states.js';
 import type { Submitter } from './submitter.js';
 import { readWrapperLog } from './wrapper-log.js';
 
-export interface TrackerParts {
+interface TrackerParts {
   readonly store: Store;
   readonly lifecycle: Lifecycle;
   readonly adapter: Adapter;

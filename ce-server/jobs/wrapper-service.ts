@@ -16,7 +16,7 @@ import { expiryOf, newestProxy } from './proxies.js';
 import type { Tracker } from './tracker.js';
 import { readWrapperLog } from './wrapper-log.js';
 
-export interface WrapperServiceParts {
+interface WrapperServiceParts {
   readonly store: Store;
   readonly lifecycle: Lifecycle;
   readonly launches: Launches;

@@ -3,7 +3,7 @@ import type { Identity } from '../../security/identity.js';
 import type { Database } from '../store/database.js';
 import { type Load, loadOf } from '../store/load.js';
 
-export interface LimitSettings {
+interface LimitSettings {
   readonly jobs: number;
   readonly perUser: Partial<Load>;
   readonly exceptions: readonly (Partial<Load> & { readonly dn: string })[];

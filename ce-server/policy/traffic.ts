@@ -1,7 +1,7 @@
 import { TryLater } from '../../base/try-later.js';
 import { formatBytes, MiB } from '../../base/units.js';
 
-export interface TrafficLimits {
+interface TrafficLimits {
   readonly requests: number;
   readonly perUser: { readonly requests: number };
 }

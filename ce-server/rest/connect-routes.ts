@@ -1,8 +1,9 @@
 import { addAbortSignal } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
+import { bodyChunks, sendStream } from '../streams.js';
+import { untilClosed } from './followers.js';
 import { API, route } from './route.js';
-import { bodyChunks, sendStream, untilClosed } from './streams.js';
 
 const reach = z.discriminatedUnion('isReady', [
   z.object({ isReady: z.literal(false), reason: z.string() }),

@@ -1,6 +1,7 @@
+import { bodyChunks, sendFile, sendStream } from '../streams.js';
+import { untilClosed } from './followers.js';
 import { API, route } from './route.js';
 import * as schemas from './schemas.js';
-import { bodyChunks, sendFile, sendStream, untilClosed } from './streams.js';
 
 export const fileRoutes = [
   route({

@@ -1,10 +1,12 @@
 import { CremaError } from '../../base/errors.js';
 import { sum } from '../../base/sum.js';
 import { inTurns } from '../../base/turns.js';
-import { bodyOf, parseInput, retryAfterOf } from './faults.js';
+import { retryAfterOf } from '../http-status.js';
+import { sendStream } from '../streams.js';
+import { bodyOf, parseInput } from './faults.js';
+import { untilClosed } from './followers.js';
 import { API, type Call, route } from './route.js';
 import * as schemas from './schemas.js';
-import { sendStream, untilClosed } from './streams.js';
 import { eventView, statusView, submittedView } from './views.js';
 
 export const IDEMPOTENCY = {

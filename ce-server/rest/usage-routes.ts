@@ -1,5 +1,5 @@
+import { untilClosed } from './followers.js';
 import { API, route } from './route.js';
-import { untilClosed } from './streams.js';
 import * as schemas from './usage-schemas.js';
 
 export const usageRoutes = [

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { OpenFile } from '../jobs/folders.js';
+import { bodyChunks, sendStream } from '../streams.js';
 import { API, type Call, route } from './route.js';
-import { bodyChunks, sendStream } from './streams.js';
 
 const ATTEMPT = `${API}/attempts/:id`;
 const named = z.object({ name: z.string().max(255) });

@@ -12,7 +12,7 @@ export interface Capacity {
   readonly jobs: Record<keyof Queue['jobs'], number>;
 }
 
-export interface Capacities {
+interface Capacities {
   readonly site: Capacity;
   readonly queues: readonly (readonly [Queue, Capacity])[];
 }

@@ -4,7 +4,7 @@ import type { Database } from './database.js';
  * What the jobs of one user in one queue have in common. There are few cohorts and many jobs, so a question about any
  * of these fields is put to the cohorts, and one small index leads from them to the jobs.
  */
-export interface Cohort {
+interface Cohort {
   readonly id: number;
   readonly owner: string;
   readonly dn: string;

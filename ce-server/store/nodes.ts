@@ -7,7 +7,7 @@ import type { Job } from './jobs.js';
  * about to be told. `again`: it has been resubmitted, and is about to get a new job. `active`: its job was started.
  */
 export const LIVE_STAGES = ['again', 'active', 'ready', 'waiting', 'doomed'] as const;
-export type Stage = (typeof LIVE_STAGES)[number] | Outcome;
+type Stage = (typeof LIVE_STAGES)[number] | Outcome;
 type Outcome = 'succeeded' | 'failed' | 'cancelled' | 'notRun';
 
 /** A place in a workflow. */

@@ -1,6 +1,6 @@
 import type { Database } from './database.js';
 
-export const FIGURES = ['running', 'waiting', 'gpusUsed', 'gpusFree', 'gpusDown'] as const;
+const FIGURES = ['running', 'waiting', 'gpusUsed', 'gpusFree', 'gpusDown'] as const;
 export type Sample = Record<(typeof FIGURES)[number], number>;
 
 /** A stretch of time at one resolution, in seconds. The queue '' is the whole site. */

@@ -4,7 +4,7 @@ import type { Database } from './database.js';
 import type { Job } from './jobs.js';
 import { UsageTotals } from './usage-totals.js';
 
-export interface SealedRecord {
+interface SealedRecord {
   /** From 1, in the order of sealing. None is used twice, and only retention leaves gaps. */
   readonly seq: number;
   readonly record: UsageRecord;

@@ -10,7 +10,7 @@ import { discard } from './registration.js';
 import { scheduleRules, type ScheduleRuleParts } from './schedule-rules.js';
 import type { Progress, Rules } from './step.js';
 
-export interface ConductorParts extends ScheduleRuleParts {
+interface ConductorParts extends ScheduleRuleParts {
   readonly lifecycle: Lifecycle;
   readonly submitter: Submitter;
   readonly tracker: Tracker;

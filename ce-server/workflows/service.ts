@@ -17,7 +17,7 @@ import { checkAllowed } from './allowance.js';
 import { expand, type Expansion } from './expansion.js';
 import { type Receipt, type RegistrationParts, storeWorkflow } from './registration.js';
 
-export interface WorkflowServiceParts extends RegistrationParts {
+interface WorkflowServiceParts extends RegistrationParts {
   readonly intake: Intake;
   readonly space: DiskSpace;
 }

@@ -7,7 +7,7 @@ import type { BatchOptions } from '../../blah/options.js';
 import type { WrapperResult } from '../../blah/wrapper/report.js';
 import { failure, Halt } from './finding.js';
 
-export interface Following {
+interface Following {
   readonly adapter: Adapter;
   readonly timing: Pick<BatchOptions, 'pollSeconds' | 'lostAfterSeconds'>;
   readonly readResult: () => Promise<WrapperResult | undefined>;

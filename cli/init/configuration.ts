@@ -1,7 +1,7 @@
 export const GRID = '/etc/grid-security';
 export const PORT = 8443;
 
-export interface Choices {
+interface Choices {
   readonly site: string;
   readonly hostname: string;
   readonly lrms: string;

@@ -3,7 +3,7 @@ import { printable } from '../terminal.js';
 
 /** Each one's place is its exit code. */
 const STATES = ['OK', 'WARNING', 'CRITICAL', 'UNKNOWN'] as const;
-export type State = (typeof STATES)[number];
+type State = (typeof STATES)[number];
 
 /** NRPE passes on a kilobyte, and the performance data comes last. */
 const MAX_TEXT_LENGTH = 700;

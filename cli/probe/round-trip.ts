@@ -14,7 +14,7 @@ import type { Measure, Verdict } from './report.js';
 const NAME = 'crema probe until ';
 const MAX_LOOKED_AT = 1000;
 
-export interface Order {
+interface Order {
   /** `true` for any model. */
   readonly gpu?: string | true;
   readonly endsAt: number;

@@ -17,7 +17,7 @@ const MAX_MODELS = 256;
 const MAX_TAGS = 10_000;
 const PLENTY = 1e9;
 
-export interface Stock {
+interface Stock {
   readonly model: AcceleratorModel;
   readonly perNode: number;
   readonly total?: number;

@@ -7,7 +7,7 @@ const SOURCE = /^(?:ldap:\/\/)?([\w.-]+|\[[\da-f:]+\])(?::(\d{1,5}))?(?:\/([^?]*
 /** What BDIIs' lists of sources hold. As they do, we read the GLUE 2 tree beside it. */
 const GLUE1_BASE = /^(mds-vo-name=[^,]+, *)?o=grid$/i;
 
-export interface Source {
+interface Source {
   /** `ldap://host:port` */
   readonly url: string;
   readonly base: string;

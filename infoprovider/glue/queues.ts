@@ -22,7 +22,7 @@ export interface PublishedQueue extends Omit<Queue, 'jobs'> {
 }
 
 /** One VO's part of a queue. The share with no VO has all jobs that no other has, local ones included. */
-export interface Share {
+interface Share {
   readonly vo?: { readonly name: string; readonly idPart: string };
   /** What is unknown is absent. */
   readonly rule?: string;

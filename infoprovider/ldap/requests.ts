@@ -5,7 +5,7 @@ import { BerReader, malformed, tags } from './ber.js';
 const MAX_FILTER_DEPTH = 100;
 const MAX_FILTER_TERMS = 5000;
 
-export interface Assertion {
+interface Assertion {
   readonly attribute: string;
   readonly value: Buffer;
 }

@@ -5,7 +5,7 @@ import type { Entry } from '../glue/entry.js';
 import { converse } from './connection.js';
 import { Snapshot } from './snapshot.js';
 
-export interface LdapServerOptions {
+interface LdapServerOptions {
   /** Told of clients that were dropped and of the listener's own errors, at most once a second. */
   readonly onProblem?: (message: string) => void;
   readonly maxConnections?: number;

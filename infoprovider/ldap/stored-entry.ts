@@ -6,7 +6,7 @@ import { encodeAttribute, encodeDn, joinEntry } from './responses.js';
 import type { AttributeType } from './schema-types.js';
 import { attributeType, objectClass, SUBSCHEMA_DN } from './schema.js';
 
-export interface EncodedAttribute {
+interface EncodedAttribute {
   readonly type: AttributeType;
   readonly values: readonly string[];
   readonly bytes: Encoded;

@@ -2,7 +2,7 @@ import { isSymbol, Lexer, type Token } from './lexer.js';
 import type { Complaints } from './syntax.js';
 
 /** A part of a text, from `offset` to before `end`. */
-export type Span = Pick<Token, 'offset' | 'end'>;
+type Span = Pick<Token, 'offset' | 'end'>;
 
 /** A token. An opening bracket also stands for all that follows it, up to and with its closing one. */
 interface Part {

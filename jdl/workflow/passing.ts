@@ -6,7 +6,7 @@ import { baseName } from '../rules/paths.js';
 import type { OutputFile } from '../spec.js';
 import type { NodeInput } from './workflow.js';
 
-export interface OutputReference {
+interface OutputReference {
   readonly node: string;
   /** Without one, all of that node's outputs are meant. */
   readonly index?: Expression;
@@ -27,7 +27,7 @@ function referenceOf(expression: Expression): OutputReference | undefined {
 }
 
 /** As with any list of strings, one within it is spliced in. */
-export const entriesOf = (sandbox: Expression): readonly Expression[] =>
+const entriesOf = (sandbox: Expression): readonly Expression[] =>
   sandbox.kind === 'list'
     ? sandbox.items.flatMap((item) => (item.kind === 'list' ? item.items : item))
     : [sandbox];

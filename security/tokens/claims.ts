@@ -12,7 +12,7 @@ const CLOCK_SKEW_MS = 60_000;
 const GROUP = /^(\/[a-z\d][\w.-]*)+$/i;
 
 /** Matches the tokens that have all that it names. */
-export interface TokenMapping {
+interface TokenMapping {
   readonly subject?: string;
   readonly group?: string;
   readonly account: string;

@@ -11,7 +11,7 @@ import { KeyCache } from './key-cache.js';
 const ALGORITHMS = ['RS256', 'ES256'];
 const MAX_CACHED_TOKENS = 2000;
 
-export interface VerifierOptions {
+interface VerifierOptions {
   readonly issuers: readonly Issuer[];
   readonly audiences: readonly string[];
   readonly fetchKeys: (issuer: string) => Promise<PublicKey[]>;

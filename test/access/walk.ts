@@ -1,5 +1,5 @@
 // What the rows of the walk are made of: Alice's things, and one request in each protocol.
-import { HTTP_STATUS } from '../../ce-server/rest/faults.js';
+import { HTTP_STATUS } from '../../ce-server/http-status.js';
 import { DELEGATION, sign, soap } from '../cream/soap.js';
 import { arcRest, xrslJob } from '../support/arc.js';
 import { eventually, shellJob } from '../support/ce.js';
