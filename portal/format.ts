@@ -8,6 +8,9 @@ const rough = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 2 });
 const share = new Intl.NumberFormat(undefined, { style: 'percent' });
 const instant = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 
+/** ISO times in a message of the CE's, made readable. */
+export const withLocalTimes = (text: string) =>
+  text.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => (Date.parse(time) ? dateTime(time) : time));
 export const count = (value: number) => whole.format(value);
 export const amount = (value?: number) =>
   value === undefined ? NONE : (value < 10 ? rough : whole).format(value);

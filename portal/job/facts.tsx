@@ -1,5 +1,5 @@
 import type { JobDetails } from '../../ce-server/rest/schemas.js';
-import { counted, duration, personOf } from '../format.js';
+import { counted, dateTime, duration, personOf } from '../format.js';
 import { jobLink } from '../route.js';
 import { Facts, Time } from '../ui/figures.js';
 import { Card } from '../ui/layout.js';
@@ -7,9 +7,9 @@ import { Card } from '../ui/layout.js';
 function askedOf({ asked }: JobDetails): string {
   const { nodes, cpus, gpus, gpuModel, wallSeconds } = asked;
   return [
-    nodes && nodes > 1 && counted(nodes, 'node'),
+    nodes > 1 && counted(nodes, 'node'),
     cpus && counted(cpus, 'CPU'),
-    gpus && (gpuModel ? `${gpus} × ${gpuModel}` : counted(gpus, 'GPU')),
+    gpus && `${gpuModel ? `${gpus} × ${gpuModel}` : counted(gpus, 'GPU')}${nodes > 1 ? ' on each node' : ''}`,
     wallSeconds && duration(wallSeconds),
   ]
     .filter(Boolean)
@@ -36,8 +36,8 @@ export function JobFacts({ job }: { job: JobDetails }) {
           VO: job.vo,
           Account: job.account,
           'Proxy expires': time(job.proxyExpiresAt),
-          Purged: time(job.purgeAt),
-          Folder: job.folder,
+          'Kept until': job.purgeAt && dateTime(job.purgeAt),
+          Folder: job.folder && <small class="path">{job.folder}</small>,
         }}
       />
     </Card>

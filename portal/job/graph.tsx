@@ -1,4 +1,4 @@
-import { useMemo } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { JobNode } from '../../ce-server/rest/schemas.js';
 import { count } from '../format.js';
 import { lookOf } from '../jobs/states.js';
@@ -49,9 +49,15 @@ function Box({ box: { x, y, nodes } }: { box: Layout<JobNode>['boxes'][number] }
 
 export function Graph({ nodes }: { nodes: readonly JobNode[] }) {
   const { width, height, boxes, links } = useMemo(() => layOut(nodes), [nodes]);
+  const graph = useRef<HTMLDivElement>(null);
+  // The first nodes of a tall graph are halfway down.
+  useLayoutEffect(() => {
+    const frame = graph.current?.parentElement;
+    frame?.scrollTo(0, (frame.scrollHeight - frame.clientHeight) / 2);
+  }, []);
   return (
     <Scroller label="The graph; the table below says what each node waits for">
-      <div class="graph" style={{ width: `${width}px` }}>
+      <div ref={graph} class="graph" style={{ width: `${width}px` }}>
         <svg width={width} height={height} aria-hidden="true">
           <path d={links.map(pathOf).join('')} />
         </svg>

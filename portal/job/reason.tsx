@@ -10,6 +10,12 @@ const TITLES = {
   cancelled: 'Why it was cancelled',
 };
 
+/** Batch systems give the commonest reasons as one word. */
+const MEANINGS = new Map([
+  ['Resources', 'it is next in line, and what it asks for is in use'],
+  ['Priority', 'other jobs are ahead of it in the queue'],
+]);
+
 /** For when the CE has no reason of its own to give. */
 function usualReason({ state, exitCode, parent, workflow }: JobDetails): string | undefined {
   if (state === 'REGISTERED')
@@ -32,6 +38,7 @@ export function Reason({ job }: { job: JobDetails }) {
       {reason && (
         <Notice tone={lookOf(job).tone} title={TITLES[STATES[job.state].group]}>
           {sentence(reason)}
+          {MEANINGS.has(reason) && `: ${MEANINGS.get(reason) ?? ''}.`}
         </Notice>
       )}
       {job.warnings.length > 0 && (

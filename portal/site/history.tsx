@@ -53,7 +53,12 @@ function Charts({ history }: { history: SiteHistory }) {
     <>
       <div class="columns">
         {Object.entries(charts).map(([title, series]) => (
-          <Chart key={title} title={title} kind="lines" {...{ x, series, tick, name }} />
+          <Chart
+            key={title}
+            title={title}
+            kind={title === 'GPUs' ? 'areas' : 'lines'}
+            {...{ x, series, tick, name }}
+          />
         ))}
       </div>
       <Disclosure label="Show as a table">

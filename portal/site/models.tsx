@@ -9,11 +9,11 @@ const Model = ({ name, note, stock }: { name: string; note?: string; stock: Stoc
       <h2>{name}</h2>
       <span class="note">{note}</span>
     </div>
-    <p>
+    <p data-tone="good">
       <span class="figure">{count(stock.free)}</span> <span class="note">free of {count(stock.total)}</span>
     </p>
     <Meter parts={partsOf(stock)} />
-    <Legend of={partsOf(stock)} format={count} />
+    <Legend of={partsOf(stock).filter(({ label }) => label !== 'free')} format={count} />
   </li>
 );
 

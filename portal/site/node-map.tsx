@@ -120,7 +120,7 @@ function Nodes({ all, queue, search }: { all: readonly SiteNode[]; queue: string
 export function NodeMap({ query }: { query: URLSearchParams }) {
   const found = useResource<{ nodes: SiteNode[] }>('/site/nodes', {}, 15_000);
   return (
-    <Card title="Nodes" actions={<SearchFilter name="node" label="Find" hint="Name, model or “down”" />}>
+    <Card title="Nodes" actions={<SearchFilter name="node" label="Find" hint="Name, model, down" />}>
       <Loaded of={found}>
         {({ nodes }) => <Nodes all={nodes} queue={query.get('queue')} search={query.get('node') ?? ''} />}
       </Loaded>

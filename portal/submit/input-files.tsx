@@ -41,7 +41,7 @@ export function InputFiles({ files, checked }: { files: readonly File[]; checked
     );
 
   return (
-    <Card title="Input files" note="Those that InputSandbox names are uploaded with the job">
+    <Card title="Input files" note="Those that InputSandbox names">
       {rows.length > 0 && (
         <Table
           label="Input files"

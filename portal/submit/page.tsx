@@ -23,11 +23,7 @@ function Script({ isShown, text }: { isShown: boolean; text?: string | null }) {
     </button>
   );
   return (
-    <Card
-      title="Batch script"
-      note="What the batch system would get, with placeholders for the job's id and folder"
-      actions={toggle}
-    >
+    <Card title="Batch script" note="What the batch system would get" actions={toggle}>
       {isShown &&
         (text ? (
           <Code label="The batch script" text={text} />
@@ -111,7 +107,7 @@ function Form({ query }: { query: URLSearchParams }) {
 }
 
 export const SubmitPage = ({ query, user }: { query: URLSearchParams; user: Whoami }) => (
-  <Page title="Submit" note="The CE checks the job against this site as you type">
+  <Page title="Submit" note="Checked against this site as you type">
     {user.account === null ? (
       <Notice tone="busy" title="You cannot submit jobs here">
         The site maps you to no account. An administrator needs one too, in the grid-mapfile.

@@ -16,8 +16,8 @@ export interface Series {
 
 interface Props {
   readonly title: string;
-  /** `lines` over Unix seconds, or stacked `bars` over 0, 1, 2… */
-  readonly kind: 'lines' | 'bars';
+  /** `lines` or stacked `areas` over Unix seconds, or stacked `bars` over 0, 1, 2… */
+  readonly kind: 'lines' | 'areas' | 'bars';
   readonly x: readonly number[];
   readonly series: readonly Series[];
   /** A place on the x axis, as a tick and in full. */
@@ -25,31 +25,42 @@ interface Props {
   readonly name: (x: number) => string;
 }
 
-const HEIGHT = 230;
+const HEIGHT = 210;
 const FONT = '12px "Plex Sans", system-ui, sans-serif';
 const WHOLE_STEPS = [0, 1, 2, 3, 4, 5, 6, 7].flatMap((power) => [1, 2, 5].map((step) => step * 10 ** power));
 
 /** A canvas cannot read the style sheet's variables. */
-function colourOf(element: HTMLElement, variable: string): string {
-  element.style.color = `var(--${variable})`;
+function colourOf(element: HTMLElement, css: string): string {
+  element.style.color = css;
   return getComputedStyle(element).color;
 }
 
-/** Bars are drawn as running sums, the tallest first. */
+/** A value between two gaps has no line, as on a CE that has just started. */
+const lonePoints: uPlot.Series.Points.Filter = ({ data }, index) => {
+  const values = Array.from<number | null | undefined>(data[index] ?? []);
+  const isKnown = (at: number) => typeof values[at] === 'number';
+  return [...values.keys()].filter((at) => isKnown(at) && !isKnown(at - 1) && !isKnown(at + 1));
+};
+
+/** A stack is drawn as running sums, the tallest first. */
 function dataOf({ kind, x, series }: Props): uPlot.AlignedData {
   const sums = (upTo: number) =>
-    x.map((_, at) => series.slice(0, upTo + 1).reduce((sum, { values }) => sum + (values[at] ?? 0), 0));
-  const drawn = series.map(({ values }, index) => (kind === 'bars' ? sums(index) : [...values]));
+    x.map((_, at) =>
+      series[upTo]?.values[at] === null
+        ? null
+        : series.slice(0, upTo + 1).reduce((sum, { values }) => sum + (values[at] ?? 0), 0),
+    );
+  const drawn = series.map(({ values }, index) => (kind === 'lines' ? [...values] : sums(index)));
   return [[...x], ...drawn.reverse()];
 }
 
 function optionsOf(element: HTMLElement, props: () => Props): uPlot.Options {
   const { kind, series } = props();
   const isBars = kind === 'bars';
-  const line = colourOf(element, 'line');
-  const axis = { stroke: colourOf(element, 'muted'), font: FONT, ticks: { show: false } };
+  const line = colourOf(element, 'var(--line)');
+  const axis = { stroke: colourOf(element, 'var(--muted)'), font: FONT, ticks: { show: false } };
   const drawn = series.map(({ tone }): uPlot.Series => {
-    const colour = colourOf(element, `${tone}-fill`);
+    const colour = colourOf(element, `var(--${tone}-fill)`);
     if (isBars)
       return {
         fill: colour,
@@ -57,12 +68,11 @@ function optionsOf(element: HTMLElement, props: () => Props): uPlot.Options {
         paths: uPlot.paths.bars?.({ size: [0.62, 56] }),
         points: { show: false },
       };
-    return {
-      stroke: colour,
-      fill: colour.replace(')', ', 0.13)'),
-      width: 2,
-      points: { show: (plot) => plot.data[0].length < 3 },
-    };
+    const fill = colourOf(element, `color-mix(in srgb, ${colour} 30%, var(--card))`);
+    const points = { show: false, filter: lonePoints, fill: colour, size: 6 };
+    return kind === 'areas'
+      ? { stroke: colour, fill, width: 1.5, points }
+      : { stroke: colour, width: 2, points };
   });
   return {
     width: element.clientWidth,
@@ -73,7 +83,7 @@ function optionsOf(element: HTMLElement, props: () => Props): uPlot.Options {
     scales: {
       x: {
         time: !isBars,
-        range: (_, min, max) => (isBars ? [min - 0.5, max + 0.5] : [Math.min(min, max - 600), max]),
+        range: (_, min, max) => (isBars ? [min - 0.5, max + 0.5] : [min, max]),
       },
       y: { range: (_, __, max) => [0, max * 1.08 || 1] },
     },

@@ -1,6 +1,7 @@
 // Single values, and lists of them.
 import type { ComponentChildren } from 'preact';
 import { dateTime, relative } from '../format.js';
+import { Store, useStore } from '../store.js';
 import type { Tone } from './tone.js';
 
 export const Badge = ({ tone, children }: { tone: Tone; children: ComponentChildren }) => (
@@ -9,11 +10,18 @@ export const Badge = ({ tone, children }: { tone: Tone; children: ComponentChild
   </span>
 );
 
-export const Time = ({ at }: { at: string }) => (
-  <time dateTime={at} title={dateTime(at)}>
-    {relative(at)}
-  </time>
-);
+/** Keeps "5 min ago" true on a page that has stopped asking. */
+const clock = new Store(0);
+setInterval(() => clock.set(Date.now()), 15_000);
+
+export function Time({ at }: { at: string }) {
+  useStore(clock);
+  return (
+    <time dateTime={at} title={dateTime(at)}>
+      {relative(at)}
+    </time>
+  );
+}
 
 export const Stats = ({
   of,

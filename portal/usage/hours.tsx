@@ -8,14 +8,17 @@ import type { Column } from '../ui/table.js';
 
 export type Row = Report['rows'][number];
 
+/** Sums that are equal may differ in their last bits. */
+const less = (whole = 0, part = 0) => (whole - part > 1e-6 ? whole - part : 0);
+
 /** The parts of the allocated hours. What nobody measured is not called idle. */
 export const PARTS = [
   { label: 'busy', tone: 'busy', of: (row: Row) => row.gpuBusyHours ?? 0 },
-  { label: 'idle', tone: 'wait', of: (row: Row) => (row.gpuMeasuredHours ?? 0) - (row.gpuBusyHours ?? 0) },
+  { label: 'idle', tone: 'wait', of: (row: Row) => less(row.gpuMeasuredHours, row.gpuBusyHours) },
   {
     label: 'not measured',
     tone: 'quiet',
-    of: (row: Row) => row.gpuAllocatedHours - (row.gpuMeasuredHours ?? 0),
+    of: (row: Row) => less(row.gpuAllocatedHours, row.gpuMeasuredHours),
   },
 ] as const;
 

@@ -24,9 +24,9 @@ function Figures({ report, period }: { report: Report; period: Period }) {
     <>
       <Stats
         of={[
-          ['GPU hours allocated', amount(total.gpuAllocatedHours), 'GPUs held × wall time'],
+          ['Hours allocated', amount(total.gpuAllocatedHours), 'GPUs held × wall time'],
           [
-            'GPU hours busy',
+            'Hours busy',
             amount(total.gpuBusyHours),
             measured === undefined ? 'not measured here' : `of ${amount(measured)} measured`,
           ],

@@ -1,4 +1,4 @@
-// A made-up site of middling size: its nodes, its past week, and a year of usage.
+// A made-up site of middling size: its nodes, its past day, and a year of usage.
 import { record } from '../accounting/records.js';
 
 let seed = 7;
@@ -28,7 +28,7 @@ export const SLURM = {
   nodes: NODES.flatMap(({ name, queues, isDown, gres, gpus, used }) =>
     queues.map(
       (queue) =>
-        `${name}|${queue}|${isDown ? 'drained' : 'mixed'}|${used * 6}/0/0/64|2|524288|gpu:${gres}:${gpus}|gpu:${gres}:${used}|`,
+        `${name}|${queue}|${isDown ? 'drained' : 'mixed'}|${(used * 56) / gpus}/0/0/64|2|524288|gpu:${gres}:${gpus}|gpu:${gres}:${used}|`,
     ),
   ),
   partitions: [

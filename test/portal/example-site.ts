@@ -14,7 +14,7 @@ import { samples, SLURM, usage } from './example-data.js';
 const USERS = {
   ada: { name: 'Demo Admin', fqans: ['/ops'] },
   alice: { name: 'Demo User', fqans: ['/bio.example.org'] },
-  bob: { name: 'Training pipeline', fqans: ['/ml.example.org'] },
+  bob: { name: 'Demo Robot', fqans: ['/ml.example.org'] },
 };
 
 const MD = `echo "Reading lysozyme.tpr: 33,876 atoms, on GPU $CUDA_VISIBLE_DEVICES"

@@ -63,8 +63,11 @@ describeWith({ ...slurmNeeds, ...browserNeeds }, 'the looks of the portal', () =
       barriers.push(...(await barriersOf(page)).map((barrier) => `${view}: ${barrier}`));
       expect(await overhangOf(page)).toBe(0);
     }
-    if (PICTURES && name === 'site') await page.screenshot({ path: join(PICTURES, 'readme.png') });
     await look('light');
+    if (PICTURES && name === 'site') {
+      await page.setViewportSize({ width: 1360, height: 1032 });
+      await page.screenshot({ path: join(PICTURES, 'readme.png') });
+    }
     await page.emulateMedia({ colorScheme: 'dark' });
     await page.locator('html[data-theme=dark]').waitFor();
     await look('dark');

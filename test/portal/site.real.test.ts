@@ -31,9 +31,9 @@ describeWith(browserNeeds, "the portal's pages of the site", () => {
   it('Site follows the GPUs as a job takes one', async () => {
     const page = await visit('/');
     const model = page.locator('.model', { hasText: 'Tesla K20m' });
-    await shows(model, '2 free of 2 0 used 2 free 0 down');
+    await shows(model, '2 free of 2 0 used 0 down');
     const { id } = await ce.submit(shellJob('sleep 300', 'GPUNumber = 1;'));
-    await shows(model, '1 free of 2 1 used 1 free 0 down');
+    await shows(model, '1 free of 2 1 used 0 down');
     await shows(card(page, 'Queues'), /default 1 running, 0 waiting.*Tesla K20m 1 used 1 free/);
     await page.reload();
     await card(page, 'Nodes')
