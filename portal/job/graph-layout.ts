@@ -20,7 +20,7 @@ export interface Layout<Item> {
   readonly links: readonly { readonly from: Point; readonly to: Point; readonly isLane: boolean }[];
 }
 
-export const BOX = { width: 148, height: 50 };
+export const BOX = { width: 128, height: 50 };
 const [COLUMN_GAP, ROW_GAP, LANE_HEIGHT] = [44, 14, 2];
 /** More nodes than this with the same neighbours share a box. */
 const MAX_TWINS = 6;

@@ -56,10 +56,11 @@ async function submitJobs(ce) {
   await ce.reaches(running, 'REALLY-RUNNING', 90_000);
   const waiting = await simulate('bob', 'fine-tune, fold 3', 2, 900);
   const steps = { fetch: 'true', prepare: 'true', dock_1: 'true', dock_2: 'sleep 900', dock_3: 'exit 2' };
+  const scores = Array.from({ length: 12 }, (_, index) => `score_${index}`);
   const graph = await ce.submit(
     dag(
-      { ...steps, rank: 'true', report: 'true' },
-      '{fetch, prepare}, {prepare, {dock_1, dock_2, dock_3}}, {{dock_1, dock_2}, rank}, {{rank, prepare}, report}',
+      { ...steps, ...Object.fromEntries([...scores, 'rank', 'report'].map((name) => [name, 'true'])) },
+      `{fetch, prepare}, {prepare, {dock_1, dock_2, dock_3}}, {{dock_1, dock_2}, {${scores}}}, {{${scores}}, rank}, {{rank, prepare}, report}`,
       'JobName = "virtual screening";',
     ),
   );

@@ -158,9 +158,17 @@ describeWith(browserNeeds, "the portal's pages of jobs", () => {
     await button(page, 'Resubmit failed nodes').click();
     await shows(box('merge'), 'Done');
     await box('right').click();
-    await shows(page.locator('h1'), (await nodesOf(ce, job)).right.id);
+    await shows(page.locator('.page-head'), `right Done ${(await nodesOf(ce, job)).right.id}`);
     await card(page, 'Details').getByRole('link', { name: job.id }).click();
     await shows(card(page, 'Downloads'), 'merge/out');
+  });
+
+  it('a schedule shows its runs as they come, with their files', async () => {
+    const job = await ce.submit(shellJob('echo tick', 'Schedule = "*/3 * * * * *";'));
+    const page = await visit(`/jobs/${job.id}`);
+    await shows(page.locator('main'), /Schedule of \d+ runs?.*Run_1 Done.*Downloads.*Run_1\/out.*Next run/);
+    await confirm(page, 'Cancel job');
+    await shows(stateOf(page), 'Cancelled');
   });
 
   it('a sweep is one row of the list, and a map in which any node can be found', async () => {

@@ -26,12 +26,25 @@ describeWith({ ...slurmNeeds, ...browserNeeds }, 'the looks of the portal', () =
   /** `text` is what it must show, after `act` if there is one. */
   const PAGES = {
     site: { address: () => '/', text: /33 nodes, 3 down · 67 jobs running, 31 waiting.*Nodes.*amp01/ },
+    'large-site': {
+      address: () => '/',
+      async act(page) {
+        const { nodes } = (await ce.http('GET', '/site/nodes')).json;
+        const many = Array.from({ length: 2000 }, (_, index) => ({
+          ...nodes[index ** 2 % 31],
+          name: `n${index}`,
+        }));
+        await page.route('**/site/nodes', (route) => route.fulfill({ json: { nodes: many } }));
+        await page.reload();
+      },
+      text: /2,000 nodes, a square each/,
+    },
     jobs: { address: () => '/jobs', text: /virtual screening.*lysozyme production/ },
     running: { address: job('running'), text: /Live output.*33,876 atoms/ },
     done: { address: job('done'), text: /md\.edr.*86% busy/ },
     waiting: { address: job('waiting'), text: /Why it waits.*Resources/ },
     failed: { address: job('failed'), text: /Why it failed.*refine/ },
-    dag: { address: job('graph'), text: /DAG of 7 nodes.*dock_3 Done, exit 2/ },
+    dag: { address: job('graph'), text: /DAG of 19 nodes.*dock_3 Done, exit 2.*score_0 \+11/ },
     sweep: { address: job('scan'), text: /Sweep of 400 nodes.*Node_4 Done, exit 1/ },
     submit: {
       address: () => '/submit',
@@ -50,6 +63,12 @@ describeWith({ ...slurmNeeds, ...browserNeeds }, 'the looks of the portal', () =
     admin: { address: () => '/admin', text: /Batch system.*Send now.*Retired factory/ },
     'sign-in': { address: () => '/', user: null, text: /crema portal -r localhost/ },
   };
+
+  it('the check for barriers finds faint text', async () => {
+    const page = await visit('/', { user: null });
+    await page.locator('h1').evaluate((heading) => (heading.style.color = '#ddd'));
+    expect(await barriersOf(page)).toEqual([expect.stringMatching(/^color-contrast: <h1/)]);
+  });
 
   it.for(Object.keys(PAGES))('%s has no barrier in either theme, and fits a phone', async (name) => {
     const { address, user = 'ada', act, text } = PAGES[name];
