@@ -10,8 +10,8 @@ import type { PeerAuthenticator } from '../security/tls.js';
 import type { Bearer, TokenVerifier } from '../security/tokens/verifier.js';
 import { surplusOf } from './connections.js';
 import type { Traffic, Visit } from './policy/traffic.js';
-import { isFromBrowser, refuseOtherSites, signInSecretsOf } from './portal/browsers.js';
-import type { SignIn, SignIns } from './portal/sign-ins.js';
+import { isFromBrowser, refuseOtherSites, signInSecretsOf } from './web/browsers.js';
+import type { SignIn, SignIns } from './web/sign-ins.js';
 
 export interface Caller {
   readonly identity: Identity;

@@ -33,7 +33,7 @@ import type { Live } from './live.js';
 import { Intake } from './policy/intake.js';
 import { Limits } from './policy/limits.js';
 import { PoolAccounts } from './pool-accounts.js';
-import type { SignIns } from './portal/sign-ins.js';
+import type { SignIns } from './web/sign-ins.js';
 import type { Settings } from './settings.js';
 import { QueueHistory } from './site/history.js';
 import { StoredOutbox } from './store/outbox.js';

@@ -1,4 +1,4 @@
-import { listExamples } from '../portal/examples.js';
+import { listExamples } from '../web/examples.js';
 import * as schemas from './draft-schemas.js';
 import { API, route } from './route.js';
 

@@ -8,7 +8,7 @@ import { MAX_REPORT_BYTES } from '../../blah/wrapper/report.js';
 import { readText } from '../body.js';
 import { callOn, type FaceParts, FIXED_HEADERS, refusals, setFixedHeaders, unexpected } from '../face.js';
 import type { Visit } from '../policy/traffic.js';
-import { KEY_PARAMETER } from '../portal/browsers.js';
+import { KEY_PARAMETER } from '../web/browsers.js';
 import { bodyOf, parseInput } from './faults.js';
 import { statusRoute } from './job-routes.js';
 import { matcher, patternOf } from './match.js';

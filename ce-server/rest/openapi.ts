@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { VERSION } from '../../base/package.js';
-import { KEY_HEADER } from '../portal/browsers.js';
+import { KEY_HEADER } from '../web/browsers.js';
 import type { Raw, Route } from './route.js';
 import { failure } from './schemas.js';
 

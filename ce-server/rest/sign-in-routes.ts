@@ -1,8 +1,8 @@
 import { toSeconds } from '../../base/units.js';
 import { type Identity, RIGHTS } from '../../security/identity.js';
 import type { Caller } from '../gate.js';
-import { cookieFor } from '../portal/browsers.js';
-import { PORTAL } from '../portal/pages.js';
+import { cookieFor } from '../web/browsers.js';
+import { PORTAL } from '../web/pages.js';
 import { API, route } from './route.js';
 import * as schemas from './sign-in-schemas.js';
 import { iso } from './views.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { MAX_SIGN_INS_PER_USER } from '../../ce-server/portal/sign-ins.js';
+import { MAX_SIGN_INS_PER_USER } from '../../ce-server/web/sign-ins.js';
 import { fileWith } from '../security/mint.js';
 import { xrslJob } from '../support/arc.js';
 import { eventually, shellJob, TestCe } from '../support/ce.js';
