@@ -353,6 +353,7 @@ describeWith(kubernetesNeeds, "Kubernetes' real control plane, with a stand-in k
     const { kubeconfig } = cluster.lrms;
     const { server, 'certificate-authority': ca } = parse(readFileSync(kubeconfig, 'utf8')).clusters[0]
       .cluster;
+    await eventually(async () => expect((await ce.metrics()).crema_batch_up).toBe(1), 60_000);
     await kubectl('-n', 'crema', 'delete', 'serviceaccount', 'crema');
     await kubectl('-n', 'crema', 'create', 'serviceaccount', 'crema');
     // The API server remembers a good token for some seconds.

@@ -1,9 +1,10 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, beforeEach, describe, expect, it } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { discover } from '../../client/index.js';
 import { fileWith } from '../security/mint.js';
 import { ACCOUNT, eventually, gate, LOCAL, shellJob } from '../support/ce.js';
+import { TestIssuer } from '../support/issuer.js';
 import { jobs, ofKind, PublishingCe } from '../support/publishing.js';
 
 let ce;
@@ -38,6 +39,12 @@ describe('SIGHUP', () => {
     expect(await outcomeOf()).toMatch(/allows you 1;/);
     expect(await outcomeOf('GPUNumber = 2;')).toMatch(/GPUNumber/);
     expect(await outcomeOf('', 'bob')).toMatch(/only for the VO testvo/);
+    await eventually(async () =>
+      expect(
+        (await discover({ ldap: [ce.ldapUrl], jdl: shellJob('true'), proxyFile: ce.pki.users.bob.proxy }))
+          .queues,
+      ).toEqual([]),
+    );
     await ce.reload({ limits: { exceptions: [{ dn, jobs: 0 }] } });
     expect(await outcomeOf('', 'bob')).toMatch(/allows you no jobs/);
     expect(await outcomeOf('GPUNumber = 2;')).toBe('accepted');
@@ -57,6 +64,19 @@ describe('SIGHUP', () => {
     await ce.reaches(waiting.json, 'CANCELLED');
     writeFileSync(gridMapfile, '');
     await eventually(async () => expect((await whoami('stan')).error?.code).toBe('forbidden'));
+  });
+
+  it('begins and ceases to trust an issuer of tokens', async () => {
+    const issuer = new TestIssuer();
+    await issuer.listen(ce.pki);
+    onTestFinished(() => issuer.close());
+    const headers = { Authorization: `Bearer ${issuer.token()}` };
+    const status = async () => (await ce.http('GET', '/whoami', { user: null, headers })).status;
+    expect(await status()).toBe(401);
+    await ce.reload({ tokens: { issuers: [issuer.config()] } });
+    expect(await status()).toBe(200);
+    await ce.reload({});
+    expect(await status()).toBe(401);
   });
 
   it('turns features on and off, and publishes them', async () => {
