@@ -1,4 +1,5 @@
 import { X509Certificate } from 'node:crypto';
+import { lookup } from 'node:dns/promises';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { hostname as machineName, userInfo } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -8,7 +9,7 @@ import { createThrowawayPki } from '../../security/throwaway.js';
 import { clientEnvironment } from '../client-environment.js';
 import { serverAccount, sudoRule } from '../sudo-rule.js';
 import { systemdUnit } from '../systemd-unit.js';
-import { note, print } from '../terminal.js';
+import { note, print, warn } from '../terminal.js';
 import { configuration, GRID, PORT } from './configuration.js';
 import { detectBatchSystem } from './detect.js';
 
@@ -33,6 +34,7 @@ const usualStateDir = (dir: string) => (resolve(dir).startsWith('/etc/') ? '/var
 
 /** Clients check the certificate's name, which the machine may know only the first part of. */
 function certifiedName(): string {
+  if (!existsSync(HOST_CERT)) return machineName();
   const certificate = within('invalid-input', HOST_CERT, () => new X509Certificate(readFileSync(HOST_CERT)));
   const own = machineName();
   if (certificate.checkHost(own)) return own;
@@ -42,6 +44,14 @@ function certifiedName(): string {
     ),
   ].flatMap(([, name]) => name ?? []);
   return names.find((name) => name.startsWith(`${own}.`)) ?? names[0] ?? own;
+}
+
+/** A job's id holds this name, so clients must be able to look it up. In a container they often cannot. */
+async function trialName(): Promise<string> {
+  const own = machineName();
+  if (/^[a-z\d.-]+$/i.test(own) && (await lookup(own).catch(() => undefined))) return own;
+  warn(`the name ${own} leads to no address, so the CE is called localhost, and other hosts cannot use it`);
+  return 'localhost';
 }
 
 /** A CA of the site's own, with a host certificate and one user, whose DN it gives. */
@@ -73,7 +83,7 @@ export async function initSite(dir: string, options: InitOptions): Promise<void>
   const isTrial = options.trial === undefined ? !existsSync(HOST_CERT) : options.trial !== false;
   const ownAccount = isRoot() ? 'nobody' : userInfo().username;
   const account = typeof options.trial === 'string' ? options.trial : ownAccount;
-  const hostname = isTrial || !existsSync(HOST_CERT) ? machineName() : certifiedName();
+  const hostname = isTrial ? await trialName() : certifiedName();
 
   mkdirSync(dir, { recursive: true });
   const text = configuration({

@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { shellJob, shims } from '../support/ce.js';
+import { CREMA } from '../support/cli.js';
 import { htcondorNeeds, useHtcondor } from '../support/htcondor.js';
 import { describeWith } from '../support/needs.js';
 import { scratch } from '../support/scratch.js';
@@ -41,3 +43,13 @@ describe('crema init writes a site that runs a GPU job with no batch system', ()
     'uuid, name, memory.total [MiB]\nGPU-00000000-0000-0000-0000-000000000000, NVIDIA L40S, 46068 MiB';
   givesAGpu('local', () => ({ PATH: shims({ 'nvidia-smi': `echo '${card}'` }, pathWithoutSlurm()) }));
 });
+
+describeWith({ root: true, commands: ['unshare'] }, 'crema init on a host whose name leads nowhere', () =>
+  it('calls the CE localhost, and says so', () => {
+    const dir = scratch();
+    const script = `hostname nowhere.invalid && ${process.execPath} ${CREMA} init ${dir} --trial 2>&1`;
+    const said = execFileSync('unshare', ['--uts', '--net', 'sh', '-c', script], { encoding: 'utf8' });
+    expect(said).toContain('nowhere.invalid leads to no address');
+    expect(readFileSync(join(dir, 'crema.yaml'), 'utf8')).toContain('hostname: "localhost"');
+  }),
+);
