@@ -15,8 +15,10 @@ describe('crema doctor', () => {
     chmodSync(env.TMPDIR, 0o777);
     const { code, stdout } = await ce.cli(['doctor', '-c', ce.configFile]);
     const passed = new Set(stdout.match(/(?<=^ok +)\S+/gm));
+    const turnedOff = ['containers', 'software', 'mpi'];
+    const expected = ['configuration', ...Object.keys(CHECKS)].filter((name) => !turnedOff.includes(name));
     // What the disk is depends on the machine.
-    expect([...passed.add('state-dir')].sort()).toEqual(['configuration', ...Object.keys(CHECKS)].sort());
+    expect([...passed.add('state-dir')].sort()).toEqual(expected.sort());
     expect(stdout).toMatch(/the hook \S+ is executable/);
     expect(stdout).toMatch(/\n\n0 failures, \d warnings?\n$/);
     expect([code, readdirSync(ce.dir), readdirSync(env.TMPDIR)]).toEqual([
