@@ -58,7 +58,7 @@ export function Shell({ user, failure }: { user: Whoami; failure?: Failure }) {
         {isAway && (
           <div class="pinned">
             <Notice tone="bad" title="The CE does not answer">
-              What you see may be out of date. The portal keeps trying, and jobs in the batch system run on.
+              What you see may be out of date. The portal tries again by itself, and jobs keep running.
             </Notice>
           </div>
         )}

@@ -26,7 +26,7 @@ export function Drain({ health, onChange }: { health: HealthDetails; onChange: (
         </p>
         {submissionEnabled ? (
           <Confirm label="Drain" question="Drain this CE?" onConfirm={() => set(false)}>
-            New jobs are refused until you undrain it. Those that it has run on.
+            New jobs are refused until you undrain it. Jobs that it has accepted keep running.
           </Confirm>
         ) : (
           <button class="primary" onClick={() => set(true)}>

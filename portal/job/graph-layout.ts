@@ -6,7 +6,7 @@ interface Node {
   readonly after: readonly string[];
 }
 
-export interface Point {
+interface Point {
   readonly x: number;
   readonly y: number;
 }

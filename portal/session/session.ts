@@ -6,7 +6,7 @@ import { Store } from '../store.js';
 
 const SIGN_IN = '/portal/sign-in';
 
-export interface Session {
+interface Session {
   readonly user?: Whoami;
   /** Why there is no user or, if there is one, why a link did not change it. A newcomer has none. */
   readonly failure?: Failure;

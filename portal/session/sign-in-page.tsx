@@ -12,7 +12,7 @@ function Away({ failure }: { failure: Failure }) {
     return () => clearTimeout(timer);
   }, [failure]);
   return (
-    <Page title="The CE is away" note="This page tries again by itself. Jobs in the batch system run on.">
+    <Page title="The CE is away" note="This page tries again by itself, and jobs keep running.">
       <Refusal failure={failure} />
     </Page>
   );

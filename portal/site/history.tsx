@@ -26,6 +26,16 @@ const RANGES: readonly { value: HistoryRange; label: string }[] = [
   { value: 'year', label: 'Year' },
 ];
 
+const MIN_POINTS = 6;
+
+/** A young CE has no figures for most of a range. */
+function sinceFirst({ stepSeconds, ...columns }: SiteHistory): SiteHistory {
+  const first = columns.running.findIndex((value) => value !== null);
+  const from = Math.max(0, Math.min(first, columns.times.length - MIN_POINTS));
+  const cut = Object.entries(columns).map(([key, values]) => [key, values.slice(from)]);
+  return { stepSeconds, ...(Object.fromEntries(cut) as typeof columns) };
+}
+
 function Charts({ history }: { history: SiteHistory }) {
   const { times: x } = history;
   const known = [...x.keys()].filter((at) => history.running[at] !== null).reverse();
@@ -88,7 +98,7 @@ export function History({ query }: { query: URLSearchParams }) {
         />
       }
     >
-      <Loaded of={history}>{(data) => <Charts history={data} />}</Loaded>
+      <Loaded of={history}>{(data) => <Charts history={sinceFirst(data)} />}</Loaded>
     </Card>
   );
 }

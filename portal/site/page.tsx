@@ -36,7 +36,7 @@ export function SitePage({ query }: { query: URLSearchParams }) {
             )}
             {!site.isAccepting && (
               <Notice tone="busy" title="This CE takes no new jobs for now">
-                Those that it has run on.
+                Jobs that it has accepted keep running.
               </Notice>
             )}
             <Models capacity={queue ?? site} />

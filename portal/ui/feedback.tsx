@@ -2,6 +2,7 @@
 import type { ComponentChildren } from 'preact';
 import type { Failure } from '../api/request.js';
 import type { Resource } from '../api/use-resource.js';
+import { Empty } from './layout.js';
 import type { Tone } from './tone.js';
 
 export const sentence = (text: string) =>
@@ -39,7 +40,8 @@ export function Loaded<T>({ of, children }: { of: Resource<T>; children: (data: 
   const { data, failure, isStale, reload } = of;
   if (data === undefined && !failure) return <Loading />;
   // Of a CE that is away, the shell tells once for the whole page.
-  const isTold = data !== undefined && failure?.code === 'unreachable';
+  const isTold = failure?.code === 'unreachable';
+  if (isTold && data === undefined) return <Empty title="Waiting for the CE" />;
   return (
     <div class="stack" aria-busy={isStale}>
       {failure && !isTold && (

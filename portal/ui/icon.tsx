@@ -12,7 +12,7 @@ const PATHS = {
   remove: 'M6 6l12 12M18 6 6 18',
 };
 
-export type IconName = keyof typeof PATHS;
+type IconName = keyof typeof PATHS;
 
 export const Icon = ({ name }: { name: IconName }) => (
   <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">

@@ -31,7 +31,7 @@ describeWith({ ...slurmNeeds, ...browserNeeds }, 'the looks of the portal', () =
       async act(page) {
         const { nodes } = (await ce.http('GET', '/site/nodes')).json;
         const many = Array.from({ length: 2000 }, (_, index) => ({
-          ...nodes[index ** 2 % 31],
+          ...nodes[(index ** 3 % 1999) % nodes.length],
           name: `n${index}`,
         }));
         await page.route('**/site/nodes', (route) => route.fulfill({ json: { nodes: many } }));

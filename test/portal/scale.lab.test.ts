@@ -3,7 +3,7 @@ import { useCe } from '../support/ce.js';
 import { describeWith } from '../support/needs.js';
 import { sweep, WORKFLOWS } from '../support/workflows.js';
 import { browserNeeds } from './browser.js';
-import { open, shows, usePortal } from './visit.js';
+import { shows, usePortal } from './visit.js';
 
 const MAX_ELEMENTS = 1500;
 
@@ -19,30 +19,16 @@ describeWith(browserNeeds, 'the portal with 100,000 jobs', () => {
   });
 
   it('lists, searches and draws them with few elements', async () => {
-    const page = await visit('/');
-    const T = async (l, f) => {
-      const t = Date.now();
-      await f();
-      console.log('TIME', l, Date.now() - t);
-    };
-    await T('list', async () => {
-      await open(page, '/jobs?nodes=yes');
-      await shows(page.getByRole('navigation', { name: 'Pages' }), '1 to 50 of 100,010');
-    });
+    const page = await visit('/jobs?nodes=yes');
+    await shows(page.getByRole('navigation', { name: 'Pages' }), '1 to 50 of 100,010');
     expect(await page.locator('*').count()).toBeLessThan(MAX_ELEMENTS);
-    await T('search', async () => {
-      await page.getByRole('searchbox').fill(sweeps[0].id);
-      await shows(page.locator('tbody tr').first(), 'scan0');
-    });
-    await T('sweep', async () => {
-      await page.getByRole('link', { name: 'scan0', exact: true }).click();
-      await page.getByRole('img', { name: '10,000 nodes' }).waitFor();
-    });
-    await page.screenshot({ path: '/work/team/shots/sweep-10000-light.png' });
+
+    await page.getByRole('searchbox').fill(sweeps[0].id);
+    await page.getByRole('link', { name: 'scan0', exact: true }).click();
+    await page.getByRole('img', { name: '10,000 nodes' }).waitFor();
     expect(await page.locator('*').count()).toBeLessThan(MAX_ELEMENTS);
-    await T('find', async () => {
-      await page.getByRole('searchbox').fill('Node_9999');
-      await shows(page.locator('tbody'), /^Node_9999 Registered/);
-    });
+
+    await page.getByRole('searchbox').fill('Node_9999');
+    await shows(page.locator('tbody'), /^Node_9999 Registered/);
   });
 });

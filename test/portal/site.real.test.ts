@@ -152,8 +152,12 @@ describeWith(browserNeeds, "the portal's pages of the site", () => {
     await shows(page.getByRole('alert'), 'The CE does not answer');
     await shows(card(page, 'Queues'), 'default');
     expect(await barriersOf(page)).toEqual([]);
+    await page.getByRole('link', { name: 'Usage' }).click();
+    await shows(page.locator('main'), 'Waiting for the CE');
     await page.context().setOffline(false);
     await counts(page.getByRole('alert'), 0);
+    await counts(page.getByText('Waiting for the CE'), 0);
+    await open(page, '/');
 
     await ce.stop();
     await shows(page.getByRole('alert'), 'The CE does not answer');
