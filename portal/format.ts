@@ -1,7 +1,7 @@
 // Figures and times, in the reader's locale and time zone.
 
 /** For what was not measured, or does not apply. It is never shown as zero. */
-export const NONE = '–';
+const NONE = '–';
 
 const whole = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
 const rough = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 2 });

@@ -1,7 +1,7 @@
 import { unreadable } from '../body.js';
 import type { Route } from './route.js';
 
-export interface Match {
+interface Match {
   readonly route: Route;
   /** The parameters of the path; empty where it has none. */
   readonly id: string;
