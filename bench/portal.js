@@ -33,7 +33,7 @@ function get(path, isRight) {
   return request({ method: 'GET', path: `/api/v1${path}`, status: 200, read });
 }
 
-async function medianMs(connection, asked, rounds = ROUNDS) {
+async function medianMs(connection, asked, rounds) {
   const times = [];
   while (times.length < rounds) {
     const start = performance.now();
@@ -54,10 +54,14 @@ try {
   const admin = await connect(site.admin);
 
   console.log(`${"An administrator's request".padEnd(32)}${'ms'.padStart(8)}${'× page'.padStart(8)}`);
-  const times = [];
-  for (const [name, path, isRight] of QUESTIONS) {
-    times.push(await medianMs(admin, get(path, isRight)));
-    const figures = [times.at(-1), times.at(-1) / times[0]];
+  // In turn, so that a poll of the server falls on all alike.
+  const samples = QUESTIONS.map(() => []);
+  for (let round = 0; round < ROUNDS; round++)
+    for (const [index, [, path, isRight]] of QUESTIONS.entries())
+      samples[index].push(await medianMs(admin, get(path, isRight), 1));
+  const times = samples.map(median);
+  for (const [index, [name]] of QUESTIONS.entries()) {
+    const figures = [times[index], times[index] / times[0]];
     console.log(name.padEnd(32) + figures.map((figure) => figure.toFixed(1).padStart(8)).join(''));
   }
 
