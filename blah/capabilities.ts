@@ -35,6 +35,8 @@ export interface Capabilities {
   readonly gpuModes: readonly GpuMode[];
   /** It picks GPUs by memory and capability itself, so placement need not settle on one model. */
   readonly filtersGpus?: boolean;
+  /** Its own MPI launcher, with placeholders. Where there is one, `mpirun` knows the job's nodes too. */
+  readonly srun?: readonly string[];
   /** What differs from a batch system on whose nodes the wrapper starts all of these itself. */
   readonly features?: {
     /** `native`: the back end runs the wrapper inside the job's image, and no runtime is started. */

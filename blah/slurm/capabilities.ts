@@ -16,6 +16,8 @@ export const SLURM_CAPABILITIES: Capabilities = {
     MaxWallTime: { how: '`--time`, rounded up to minutes' },
   },
   gpuModes: ['default'],
+  // With no --kill-on-bad-exit, the ranks of a job would wait for one that has died, until their time is up.
+  srun: ['srun', '--ntasks={ranks}', '--nodes={nodes}', '--kill-on-bad-exit=1', '--input=0'],
   programs: ['sbatch', 'squeue', 'scancel', 'scontrol', 'sinfo', 'sacct'],
   siteDirective: { prefix: '#SBATCH ', pattern: /^#SBATCH\s/ },
 };

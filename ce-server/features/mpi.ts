@@ -17,21 +17,18 @@ export function mpiOffer({ mpi, lrms }: Site, { features }: Capabilities): MpiOf
 export function launcherOf(
   { launcher, options, command, modules }: MpiOptions,
   { lrms: { type }, software }: Site,
+  { srun }: Capabilities,
 ): string[] {
   if (modules[0] && !software?.modules)
     throw new CremaError('invalid-config', 'mpi.modules needs software.modules, which may be {}');
   if (command) return [...command, ...options];
-  const isSlurm = type === 'slurm';
-  if ((launcher ?? (isSlurm ? 'srun' : 'mpirun')) === 'srun') {
-    if (!isSlurm)
-      throw new CremaError('invalid-config', `mpi.launcher srun is Slurm's, and cannot run under ${type}`);
-    // Otherwise the ranks of a job would wait for one that has died, until their time is up.
-    return ['srun', '--ntasks={ranks}', '--nodes={nodes}', '--kill-on-bad-exit=1', '--input=0', ...options];
-  }
+  if (srun && launcher !== 'mpirun') return [...srun, ...options];
+  if (launcher === 'srun')
+    throw new CremaError('invalid-config', `mpi.launcher srun is Slurm's, and cannot run under ${type}`);
   return [
     ...['mpirun', '-np', '{ranks}'],
-    // Open MPI is often built to know no other batch system, and would then crowd the ranks on the first node.
-    ...(isSlurm ? [] : ['--hostfile', '{hostfile}']),
+    // Open MPI is often built to know no batch system but Slurm, and would then crowd the ranks on the first node.
+    ...(srun ? [] : ['--hostfile', '{hostfile}']),
     // It would bind every job on a node to the same first cores.
     ...(options.some((option) => /^--?bind-to/.test(option)) ? [] : ['--bind-to', 'none']),
     ...options,
@@ -39,7 +36,7 @@ export function launcherOf(
 }
 
 export function mpiFeature(site: Site, capabilities: Capabilities): Feature {
-  const command = site.mpi ? launcherOf(site.mpi, site) : [];
+  const command = site.mpi ? launcherOf(site.mpi, site, capabilities) : [];
   const [offer, reason] = [mpiOffer(site, capabilities), capabilities.features?.refused?.mpi];
   return {
     provide({ spec, resources }) {

@@ -19,7 +19,7 @@ export async function* checkMpi(site: Site): AsyncGenerator<Finding> {
   }
   let command: string[];
   try {
-    command = launcherOf(config.mpi, config);
+    command = launcherOf(config.mpi, config, adapter.capabilities);
   } catch (error) {
     yield failure(messageOf(error), 'mend the section mpi; the server does not start like this');
     return;
