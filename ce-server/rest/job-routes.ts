@@ -100,7 +100,9 @@ export const jobRoutes = [
     async handle(call) {
       const { state, cursor, limit, ...rest } = call.query;
       const search = { ...searchOf(rest), states: state, beforeSeq: cursor };
-      const found = search.words?.length
+      // No index has either, so the answer may lie behind any number of jobs.
+      const mayScan = Boolean(search.words?.length) || search.withoutNodes;
+      const found = mayScan
         ? await call.searches.find(call.caller(), search, limit + 1, hasLeft(call))
         : call.jobs.list(call.caller(), search, limit + 1);
       const next = found.length > limit ? String(found[limit - 1]?.seq) : null;

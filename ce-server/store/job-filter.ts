@@ -11,7 +11,7 @@ export interface JobFilter {
   readonly since?: number;
   readonly until?: number;
   readonly beforeSeq?: number;
-  /** Leaves out the nodes of workflows. */
+  /** Leaves out the nodes of workflows. It alone reads each job that it passes over, so it is for a thread to ask. */
   readonly withoutNodes?: true;
 }
 
