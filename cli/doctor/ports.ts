@@ -3,6 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { get } from 'node:https';
 import { createServer } from 'node:net';
 import { TLSSocket } from 'node:tls';
+import { z } from 'zod';
 import { codeOf, messageOf } from '../../base/errors.js';
 import { health } from '../../ce-server/rest/admin-schemas.js';
 import { failure, type Finding, ok, warning } from './finding.js';
@@ -22,6 +23,9 @@ const REMEDIES: Readonly<Record<string, string>> = {
   EADDRINUSE: 'stop the program that has it (ss -ltnp names it), or choose another port',
   EACCES: 'choose a port over 1023',
 };
+
+/** The server may be of another release, with other checks. */
+const anyRelease = health.extend({ checks: z.record(z.string(), health.shape.status).default({}) });
 
 const written = ({ host, port }: Address) => `${host.includes(':') ? `[${host}]` : host}:${port}`;
 
@@ -53,7 +57,7 @@ async function ceAt({ host, port }: Address) {
     const { fingerprint256 } = response.socket.getPeerCertificate();
     let text = '';
     for await (const chunk of response) if ((text += String(chunk)).length > MAX_HEALTH_BYTES) break;
-    return { ...health.omit({ checks: true }).parse(JSON.parse(text)), fingerprint256 };
+    return { ...anyRelease.parse(JSON.parse(text)), fingerprint256 };
   } catch {
     return undefined;
   } finally {
@@ -92,11 +96,13 @@ export async function* checkPorts(site: Site): AsyncGenerator<Finding> {
       `set it to "0.0.0.0:${https.listen.port}"`,
     );
   }
-  if (ce?.status === 'degraded')
-    yield warning(
-      'the running server cannot read the batch system',
-      'see its log, and compare its environment with this one',
+  if (ce && ce.status !== 'ok') {
+    const unwell = Object.entries(ce.checks).flatMap(([name, status]) => (status === 'ok' ? [] : name));
+    yield (ce.status === 'failing' ? failure : warning)(
+      `the running server is ${ce.status}, by its check of ${unwell.join(', ')}`,
+      'crema admin health -c, with this configuration, says why',
     );
+  }
   if (ce && ce.fingerprint256 !== (await site.host()).certificate.fingerprint256) {
     yield failure(
       `the running server has another certificate than ${https.cert}`,

@@ -159,16 +159,19 @@ describe("doctor's checks of the folders", () => {
 });
 
 describe("doctor's check of the ports", () => {
-  it('warns of a server that says it is degraded', async () => {
+  it.each([
+    ['degraded', 'configuration', 'warning'],
+    ['failing', 'disk', 'failure'],
+  ])('names the check by which a server says that it is %s', async (status, name, verdict) => {
     const ce = await soundSite();
     const tls = { cert: readFileSync(ce.pki.hostCert), key: readFileSync(ce.pki.hostKey) };
     const server = createHttpsServer(tls, (_, response) =>
-      response.end('{"status":"degraded","version":"9"}'),
+      response.end(JSON.stringify({ status, version: '9', checks: { batch: 'ok', [name]: status } })),
     );
     await once(server.listen(ce.port, '127.0.0.1'), 'listening');
     onTestFinished(() => void server.close());
     expect((await check('ports', ce)).at(-1)).toMatch(
-      /^warning: the running server cannot read the batch system/,
+      `${verdict}: the running server is ${status}, by its check of ${name} => crema admin health`,
     );
   });
 
