@@ -66,6 +66,25 @@ export function loadSettings<Settings>(file: string, schema: z.ZodType<Settings>
   };
 }
 
+/**
+ * `stateDir` alone, so that a mistake elsewhere in the file does not keep administrators from the server that runs. In a
+ * file that is no longer YAML it is read from its own line.
+ */
+export function stateDirOf(file: string): string {
+  const schema = z.looseObject({ stateDir: configSchema.shape.stateDir });
+  const text = readText(file);
+  try {
+    return resolve(dirname(file), loadSettings(file, schema).config.stateDir);
+  } catch (error) {
+    // A guess might lead to another CE of this host.
+    const [line = '{}', ...others] = text.match(/^[^#\n]*stateDir.*/gm) ?? [];
+    const own = parseDocument(line);
+    const parsed = own.errors.length + others.length === 0 && schema.strict().safeParse(own.toJS());
+    if (!parsed || !parsed.success) throw error;
+    return resolve(dirname(file), parsed.data.stateDir);
+  }
+}
+
 function readText(file: string): string {
   try {
     const stats = statSync(file);

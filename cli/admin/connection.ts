@@ -1,13 +1,10 @@
 import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { userInfo } from 'node:os';
-import { dirname, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { z } from 'zod';
 import { codeOf, CremaError, messageOf } from '../../base/errors.js';
 import { OPERATOR_HEADER, socketAddressOf } from '../../ce-server/admin/socket-path.js';
-import { loadSettings } from '../../ce-server/config/load.js';
-import { configSchema } from '../../ce-server/config/schema.js';
+import { stateDirOf } from '../../ce-server/config/load.js';
 import { API } from '../../ce-server/rest/route.js';
 import { findCredentials } from '../../client/credentials.js';
 import { gridEnvironment } from '../../client/environment.js';
@@ -22,15 +19,22 @@ const SILENCE_MS = 600_000;
 
 /** With an administrator's proxy or certificate. */
 export function overHttps(url: string): Ask {
-  const cas = readTrustedCas(gridEnvironment().certDir);
-  const transport = new Transport(url, findCredentials({}), cas, { onRetry: noteRetry });
-  return (call) => transport.json(call);
+  try {
+    const cas = readTrustedCas(gridEnvironment().certDir);
+    const transport = new Transport(url, findCredentials({}), cas, { onRetry: noteRetry });
+    return (call) => transport.json(call);
+  } catch (error) {
+    if (!(error instanceof CremaError)) throw error;
+    throw new CremaError(
+      error.code,
+      `${error.message}\nOn the CE's host, -c CONFIGURATION needs no credential.`,
+    );
+  }
 }
 
-/** Through the server's socket. Only `stateDir` is read, so that a mistake elsewhere in the file locks nobody out. */
+/** Through the server's socket. */
 export function onHost(configFile: string): Ask {
-  const { config } = loadSettings(configFile, z.looseObject({ stateDir: configSchema.shape.stateDir }));
-  const stateDir = resolve(dirname(configFile), config.stateDir);
+  const stateDir = stateDirOf(configFile);
   return async <Result>(call: Call) => {
     const response = await send(stateDir, call).catch((error: unknown) => {
       throw unreachable(stateDir, error);

@@ -51,6 +51,14 @@ describe('crema admin', () => {
     expect((await ce.admin('drain', '-r', ce.address)).code).toBe(2);
   });
 
+  it('points one who has no credential to -c', async () => {
+    const { code, stderr } = await ce.cli(['admin', 'health'], { env: { X509_USER_PROXY: '/absent' } });
+    expect([code, stderr]).toEqual([
+      1,
+      expect.stringMatching(/absent.*\n.*-c CONFIGURATION needs no credential/),
+    ]);
+  });
+
   it('works whatever the length of the path, and says when no server runs', async () => {
     const site = await new TestCe().configure({ config: { stateDir: 'long/'.repeat(40) } });
     const down = { code: 1, stderr: expect.stringMatching(/no server is running on/) };
