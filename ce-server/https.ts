@@ -1,19 +1,15 @@
-import { createHash, createPrivateKey, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import { createServer, type Server } from 'node:https';
 import { Server as TcpServer } from 'node:net';
-import { createSecureContext } from 'node:tls';
 import { messageOf } from '../base/errors.js';
 import type { Validity } from '../security/certificate.js';
 import { type PeerAuthenticator, TLS_SERVER_OPTIONS } from '../security/tls.js';
 import { type ConnectionLimits, Connections, surplusOf } from './connections.js';
+import { type HostFiles, readHostCredential, readHostFiles } from './host-credential.js';
 import { MESSAGE_CLASSES } from './messages.js';
 
-interface Options extends ConnectionLimits {
-  readonly cert: string;
-  readonly key: string;
+interface Options extends ConnectionLimits, HostFiles {
   /** For a handshake, and again for each request's headers. */
   readonly headersSeconds: number;
   /** A connection that moves no byte for this long is closed. A request itself may take as long as its file does. */
@@ -33,28 +29,10 @@ function keepParsing(socket: object): void {
   if (parser) parser.pause = () => undefined;
 }
 
-const readHostFiles = ({ cert, key }: Pick<Options, 'cert' | 'key'>) => ({
-  cert: readFileSync(cert, 'utf8'),
-  key: readFileSync(key, 'utf8'),
-});
-
-function certificateOf({ cert, key }: { cert: string; key: string }): X509Certificate {
-  const certificate = new X509Certificate(cert);
-  createSecureContext({ cert, key });
-  // OpenSSL takes a key of another kind without a word, and then fails every handshake.
-  if (certificate.checkPrivateKey(createPrivateKey(key))) return certificate;
-  throw new Error("the key is not the certificate's");
-}
-
-/** Throws if a listener could not use them. */
-export const checkHostFiles = (files: Pick<Options, 'cert' | 'key'>): void =>
-  void certificateOf(readHostFiles(files));
-
 /** The HTTPS listener, whose certificate can be replaced while it serves. */
 export class HttpsListener {
   readonly #server: Server;
   readonly #connections: Connections;
-  #tried = '';
   #served = '';
   /** What job wrappers pin. */
   publicKeyHash = '';
@@ -90,25 +68,23 @@ export class HttpsListener {
   refresh(): void {
     try {
       this.#load(readHostFiles(this.options));
+      this.problem = undefined;
     } catch (error) {
       this.problem = messageOf(error);
       throw error;
     }
   }
 
-  #load({ cert, key }: { cert: string; key: string }): void {
-    if (cert + key === this.#served) this.problem = undefined;
-    if (cert + key === this.#tried) return;
-    this.#tried = cert + key;
-    const certificate = certificateOf({ cert, key });
+  #load({ cert, key }: HostFiles): void {
+    if (cert + key === this.#served) return;
+    const { certificate, publicKeyHash } = readHostCredential(this.options, { cert, key });
     this.#server.setSecureContext({ ...TLS_SERVER_OPTIONS, cert, key });
-    const publicKey = certificate.publicKey.export({ type: 'spki', format: 'der' });
-    this.publicKeyHash = createHash('sha256').update(publicKey).digest('base64');
+    this.publicKeyHash = publicKeyHash;
     this.validity = {
       notBefore: Date.parse(certificate.validFrom),
       notAfter: Date.parse(certificate.validTo),
     };
-    [this.#served, this.problem] = [cert + key, undefined];
+    this.#served = cert + key;
   }
 
   async listen({ host, port }: { host: string; port: number }, app: RequestListener): Promise<void> {

@@ -101,7 +101,9 @@ async function start(
     return ticker.start();
   };
   const tickerOf = (interval: number | (() => number), task: () => Promise<void> | void) =>
-    new Ticker(interval, task, (error) => onProblem(messageOf(error)));
+    new Ticker(interval, task, (error, isRepeat) => {
+      if (!isRepeat) onProblem(messageOf(error));
+    });
   const every = (intervalMs: number, task: () => Promise<void> | void) => run(tickerOf(intervalMs, task));
 
   boundHeapGrowth();

@@ -8,7 +8,7 @@ import type { LoadedConfig } from './config/load.js';
 import { networksOf } from './config/metrics.js';
 import { siteFeatures } from './features/features.js';
 import { readRoles, verifierOf } from './gate-setup.js';
-import { checkHostFiles } from './https.js';
+import { readHostCredential } from './host-credential.js';
 import { Publisher } from './publisher.js';
 import { InstalledSoftware } from './software/installed.js';
 
@@ -21,7 +21,7 @@ export type Settings = Awaited<ReturnType<typeof completeSettings>>;
 export async function readAccess(loaded: LoadedConfig, onProblem: OnProblem) {
   const { config, using } = loaded;
   const { gridMapfile, banFile } = config.users;
-  await using('https', () => checkHostFiles(config.https));
+  await using('https', () => readHostCredential(config.https));
   return {
     config,
     publishing:

@@ -15,7 +15,8 @@ export class Ticker {
     /** In milliseconds. A function is asked after each run. */
     private readonly interval: number | (() => number),
     private readonly task: () => Promise<void> | void,
-    private readonly onError: (error: unknown) => void,
+    /** `isRepeat` if the run before failed in the same words. */
+    private readonly onError: (error: unknown, isRepeat: boolean) => void,
   ) {}
 
   /** Resolves when the first run is over. */
@@ -42,8 +43,9 @@ export class Ticker {
       await this.task();
       this.problem = undefined;
     } catch (error) {
+      const before = this.problem;
       this.problem = messageOf(error);
-      if (!this.#isStopped()) this.onError(error);
+      if (!this.#isStopped()) this.onError(error, this.problem === before);
     }
     if (this.#isStopped()) return;
     const now = Date.now();

@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { MAX_REPORT_BYTES, parseReport, type WrapperResult } from '../../blah/wrapper/report.js';
-import type { HostCredential } from './host-credential.js';
+import type { HostCredential } from '../../ce-server/host-credential.js';
 
 /**
  * Takes the CE's place for the test job, which no server knows. The job has no files to fetch, so an empty answer does

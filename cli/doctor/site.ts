@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import { type BatchSystem, openBatchSystem } from '../../ce-server/batch-system.js';
 import type { Config } from '../../ce-server/config/schema.js';
+import { readHostCredential } from '../../ce-server/host-credential.js';
 import { listTrustFiles, readAuthorities } from '../../security/authorities.js';
 import { CrlReader } from '../../security/crl.js';
 import { GridMapfile, POOL } from '../../security/grid-mapfile.js';
 import { accountsOfPool } from '../../security/gridmapdir.js';
 import { TrustStore } from '../../security/trust-store.js';
 import { failure, Halt } from './finding.js';
-import { readHostCredential } from './host-credential.js';
 import { lookUp, tryAccounts } from './logins.js';
 import { tokenMappings } from './tokens.js';
 

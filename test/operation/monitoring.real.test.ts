@@ -1,7 +1,8 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { VERSION } from '../../base/package.js';
@@ -132,6 +133,12 @@ describe('a CE on local', () => {
     expect((await site.admin('health')).stdout).toMatch(
       /1 of 2 CAs are refused. "\/O=Other\/CN=Root": its CRL ran out/,
     );
+    rmSync(key);
+    const complaints = () => site.lines.filter(({ msg }) => msg.includes(`${key} does not exist`));
+    await eventually(() => expect(complaints()).toHaveLength(1));
+    // The files are looked at every two seconds.
+    await sleep(4500);
+    expect(complaints()).toHaveLength(1);
     copyFileSync(site.pki.hostKey, key);
     await eventually(async () => expect((await health(site)).json.checks.hostCertificate).toBe('ok'));
   });
