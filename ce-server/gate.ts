@@ -64,6 +64,8 @@ const unmappedInBrowser = ({ dn }: Identity) =>
 export class Gate {
   readonly #bearers = new WeakMap<IncomingMessage, Bearer>();
   readonly #signIns = new WeakMap<IncomingMessage, SignIn>();
+  /** Requests that were admitted as an administrator's, and so may be reading others' jobs. */
+  readonly #ofAdmins = new WeakSet<IncomingMessage>();
   /** Whom each open connection last served. */
   readonly #connections = new Map<Socket, Identity>();
 
@@ -118,6 +120,9 @@ export class Gate {
     }
 
     const isAdmin = admins.has(identity.owner);
+    if (isAdmin) this.#ofAdmins.add(request);
+    else if (this.#ofAdmins.has(request))
+      throw forbidden(`"${identity.dn}" is no longer in this site's users.admins; ask again as a user`);
     if (!isAdmin && usageReaders.has(identity.owner)) {
       if (purpose === 'usage') return { identity, credential, isAdmin, readsAllUsage: true };
       throw forbidden(`"${identity.dn}" is in this site's users.usageReaders, and may only read usage`);

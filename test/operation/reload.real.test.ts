@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
@@ -64,6 +65,24 @@ describe('SIGHUP', () => {
     await ce.reaches(waiting.json, 'CANCELLED');
     writeFileSync(gridMapfile, '');
     await eventually(async () => expect((await whoami('stan')).error?.code).toBe('forbidden'));
+  });
+
+  it("ends the stream of everybody's events that one who is no longer an administrator has open", async () => {
+    const { bob, ada } = ce.pki.users;
+    await ce.reload({ users: { admins: [ada.dn, bob.dn] } });
+    const [stream] = await once(ce.open('GET', '/events', { user: 'bob' }).end(), 'response');
+    let seen = '';
+    stream.on('data', (chunk) => (seen += chunk)).on('error', () => {});
+    const register = async () =>
+      (await ce.http('POST', '/jobs', { json: { jdl: shellJob('true'), autoStart: false } })).json.id;
+    const before = await register();
+    await eventually(() => expect(seen).toContain(before));
+
+    await ce.reload({ users: { admins: [ada.dn] } });
+    const after = await register();
+    await eventually(() => expect(stream.destroyed || seen.includes(after)).toBe(true));
+    expect(seen).not.toContain(after);
+    expect((await ce.http('GET', '/jobs', { user: 'bob' })).json.jobs).toEqual([]);
   });
 
   it('begins and ceases to trust an issuer of tokens', async () => {
@@ -140,7 +159,7 @@ describe('SIGHUP', () => {
     for (const [mistake, why] of [
       [{ limits: { ...limits, job: 1 } }, /crema.yaml:\d+: limits.job is not a key/],
       [{ users: { gridMapfile: 'absent' } }, /users.gridMapfile cannot be used/],
-      [{ https: { key: ce.pki.users.bob.proxy } }, /https cannot be used: the key is not/],
+      [{ https: { key: ce.pki.users.bob.proxy } }, /https cannot be used: \S+ is not the key of/],
       [{ lrms: { directives: ['--qos=low'] } }, /local has no directives/],
       [{ mpi: { launcher: 'srun' } }, /srun is Slurm's/],
       [{ software: { conda: { folders: ['/absent'] } } }, /software cannot be used: .*absent/],
@@ -164,7 +183,9 @@ describe('SIGHUP', () => {
       stderr: expect.stringMatching(/metrics.allow.*\n.*stays as it is/),
     });
     appendFileSync(ce.configFile, '{ unclosed');
-    expect((await ce.reload()).level).toBe(50);
+    const syntax = await ce.reload();
+    expect(syntax.level).toBe(50);
+    expect((await ce.admin('health')).stdout).toContain(`refused: ${syntax.reason}`);
 
     await ce.reload({ limits });
     expect(await outcomeOf()).toMatch(/allows you no jobs/);
