@@ -1,6 +1,6 @@
 // Each attempt is a process of its own, under the same caps as the server.
 import { execFile, execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { KiB, MiB } from '../../../base/units.js';
 import { adOf } from '../../blahpd/rig.js';
@@ -144,4 +144,45 @@ const GLITE = [
   listing('A job-id file', 64 * MiB, 'bytes', '64 MiB', (n) => '##CREAMJOBS##\nx\n#'.padEnd(n - 1) + '#'),
 ];
 
-export const COMMANDS = { blahpd: BLAHPD, 'GPU tools': GPU_TOOLS, 'gLite commands': GLITE };
+/** `make` writes a certificate and its key into a file, and gives the passphrase. */
+const proxyRow = (what, most, unit, refusal, make) => ({
+  what,
+  most,
+  unit,
+  past: EXITS,
+  refusal,
+  isSlow: true,
+  async attempt(n, { ce }) {
+    const file = join(scratch(), 'me');
+    const passphrase = make(n, file, ce.pki);
+    const args = ['proxy', 'init', '--cert', file, '--out', `${file}.proxy`];
+    const { code, stderr } = await run('main.js', args, (input) => input.end(passphrase));
+    return code === 0 ? ACCEPTED : stderr;
+  },
+});
+
+function writePkcs12(file, { hostCert, hostKey }, passphrase, iterations) {
+  const files = ['-in', hostCert, '-inkey', hostKey, '-out', file];
+  const locked = ['-passout', `pass:${passphrase}`, '-iter', String(iterations), '-nomac'];
+  execFileSync('openssl', ['pkcs12', '-export', ...files, ...locked]);
+  return passphrase;
+}
+
+const PROXY_INIT = [
+  proxyRow("A certificate's or key's file", MiB, 'bytes', /limit of 1 MiB/, (n, file, pki) =>
+    writeFileSync(file, readFileSync(pki.users.alice.proxy, 'utf8').padEnd(n, '\n')),
+  ),
+  proxyRow('Iterations of PKCS #12', 1_000_000, '', /limit is 1000000/, (n, file, pki) =>
+    writePkcs12(file, pki, '', n),
+  ),
+  proxyRow('A passphrase on standard input', 4 * KiB, 'bytes', /limit of 4096 bytes/, (n, file, pki) =>
+    writePkcs12(file, pki, 'a'.repeat(n), 1),
+  ),
+];
+
+export const COMMANDS = {
+  '`crema proxy init`': PROXY_INIT,
+  blahpd: BLAHPD,
+  'GPU tools': GPU_TOOLS,
+  'gLite commands': GLITE,
+};
