@@ -14,3 +14,6 @@ export function isoTime(time: number): string {
 
 /** With no fraction: `2025-03-01T12:00:00Z`. */
 export const isoSeconds = (ms: number): string => `${new Date(ms).toISOString().slice(0, -5)}Z`;
+
+export const isoOrNull = (ms: number | null | undefined): string | null =>
+  typeof ms === 'number' ? isoTime(ms) : null;

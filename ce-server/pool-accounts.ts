@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { CremaError, messageOf } from '../base/errors.js';
+import { DAY_MS } from '../base/units.js';
 import type { Pools } from '../security/grid-mapfile.js';
 import { accountsOfPool, type Gridmapdir, type Hold } from '../security/gridmapdir.js';
 import type { Identity } from '../security/identity.js';
@@ -20,7 +21,7 @@ interface PoolParts {
 /** A lease is looked at again, and marked as used, by the first request after this long. */
 const TRUST_MS = 3_600_000;
 /** No lease goes sooner after its last use by any program, so none that a CE still trusts. */
-const IDLE_MS = 86_400_000;
+const IDLE_MS = DAY_MS;
 /** The server waits while it reads the folder, so a client that repeats a refused request must not make it do so. */
 const REFUSAL_MS = 5000;
 const TRIES = 3;

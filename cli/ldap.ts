@@ -1,10 +1,10 @@
 // What `discover` and `submit --ldap` have in common.
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { CremaError, messageOf } from '../base/errors.js';
 import { discover, type DiscoverOptions, type Discovery } from '../client/discover.js';
 import { parseSources, TIMEOUT_SECONDS } from '../client/discovery/sources.js';
 import { gridEnvironment } from '../client/environment.js';
-import { positiveNumber } from './options.js';
+import { numberUpTo } from './options.js';
 import { note, warn } from './terminal.js';
 
 export interface LdapOptions {
@@ -20,10 +20,9 @@ export const ldapOption = (purpose: string) =>
   new Option('--ldap [url...]', `${purpose} CEs or BDIIs: ldap://HOST:PORT; with no URL, LCG_GFAL_INFOSYS`);
 
 export const timeoutOption = (description: string) =>
-  new Option('--timeout <seconds>', description).default(TIMEOUT_SECONDS).argParser((text) => {
-    if (positiveNumber(text) <= MAX_TIMEOUT_SECONDS) return Number(text);
-    throw new InvalidArgumentError(`It must be at most ${MAX_TIMEOUT_SECONDS}.`);
-  });
+  new Option('--timeout <seconds>', description)
+    .default(TIMEOUT_SECONDS)
+    .argParser(numberUpTo(MAX_TIMEOUT_SECONDS));
 
 /** `--ldap` takes all the words after it, and so also the JDL's name. */
 export function sourcesAndFile(

@@ -42,3 +42,10 @@ export function positiveNumber(text: string): number {
   if (/^\d{1,9}(\.\d+)?$/.test(text) && Number(text) > 0) return Number(text);
   throw new InvalidArgumentError('It must be a number over 0.');
 }
+
+export const numberUpTo =
+  (most: number) =>
+  (text: string): number => {
+    if (positiveNumber(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be at most ${most}.`);
+  };

@@ -1,6 +1,6 @@
 import { obstacleOf } from '../../accounting/publish/publish.js';
 import { CremaError } from '../../base/errors.js';
-import { isoTime } from '../../base/iso-time.js';
+import { isoOrNull, isoTime } from '../../base/iso-time.js';
 import type { PublishSchedule } from '../apel/schedule.js';
 import type { PublishSettings } from '../apel/settings.js';
 import type { Caller } from '../gate.js';
@@ -17,7 +17,6 @@ interface Parts {
 const MAX_HELD = 100;
 
 const runView = (run: Run): PublishRun => ({ ...run, at: isoTime(run.at) });
-const isoOrNull = (ms: number | undefined) => (ms === undefined ? null : isoTime(ms));
 
 /** What APEL is still owed, for administrators and for monitoring. */
 export class OutboxService {

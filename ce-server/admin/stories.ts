@@ -1,7 +1,7 @@
 import { obstacleOf } from '../../accounting/publish/publish.js';
 import type { UsageRecord } from '../../accounting/record.js';
 import { CremaError, messageOf } from '../../base/errors.js';
-import { isoTime } from '../../base/iso-time.js';
+import { isoOrNull, isoTime } from '../../base/iso-time.js';
 import type { Adapter } from '../../blah/adapter.js';
 import type { PublishSettings } from '../apel/settings.js';
 import type { Caller } from '../gate.js';
@@ -24,8 +24,6 @@ interface Parts {
 }
 
 type Told = JobStory['attempts'][number];
-
-const isoOrNull = (ms: number | undefined) => (ms === undefined ? null : isoTime(ms));
 
 /** All that the CE knows of one job, from the store, the usage records and the audit log. */
 export class Stories {

@@ -1,3 +1,4 @@
+import { counted } from '../../base/counted.js';
 import { CremaError } from '../../base/errors.js';
 import type { Identity } from '../../security/identity.js';
 import type { Database } from '../store/database.js';
@@ -31,20 +32,20 @@ export class Limits {
     if (held.jobs >= maxJobs) {
       throw new CremaError(
         'limit-reached',
-        `you have ${some(held.jobs, 'live job')}, and this site allows you ${maxJobs}; ${REMEDY}`,
+        `you have ${counted(held.jobs, 'live job')}, and this site allows you ${maxJobs}; ${REMEDY}`,
       );
     }
     // A limit that was lowered leaves users over it, and their jobs with no GPU add nothing to that.
     if (gpus > 0 && held.gpus + gpus > maxGpus) {
       throw new CremaError(
         'limit-reached',
-        `your live jobs have ${some(held.gpus, 'GPU')}, this one needs ${gpus}, and this site allows you ${maxGpus}; ${REMEDY}`,
+        `your live jobs have ${counted(held.gpus, 'GPU')}, this one needs ${gpus}, and this site allows you ${maxGpus}; ${REMEDY}`,
       );
     }
     if (loadOf(this.db).jobs >= this.settings.jobs) {
       throw new CremaError(
         'not-accepting',
-        `this CE is at its limit of ${some(this.settings.jobs, 'live job')}; try again later, or use another CE`,
+        `this CE is at its limit of ${counted(this.settings.jobs, 'live job')}; try again later, or use another CE`,
       );
     }
   }
@@ -62,14 +63,14 @@ export class Limits {
     const most = this.#of(dn).gpus;
     if (gpus <= most) return undefined;
     const remedy = most > 0 ? 'lower GPUNumber, or use fewer nodes' : 'ask the site for some';
-    return `the job would hold ${some(gpus, 'GPU')}, and this site allows you ${most} at once; ${remedy}`;
+    return `the job would hold ${counted(gpus, 'GPU')}, and this site allows you ${most} at once; ${remedy}`;
   }
 
   /** Throws unless so many more jobs of a workflow, which has `inAll`, fit. Their GPUs count only from their start. */
   requireMany({ owner, dn }: User, more: number, inAll = more): void {
     this.requirePossible(dn, 0);
     const [allowed, held] = [this.#of(dn).jobs, loadOf(this.db, owner).jobs];
-    const needs = `this workflow needs ${some(inAll, 'live job')}, with its parent`;
+    const needs = `this workflow needs ${counted(inAll, 'live job')}, with its parent`;
     if (inAll > Math.min(allowed, this.settings.jobs)) {
       const limit = Math.min(allowed, this.settings.jobs);
       throw new CremaError('unsatisfiable', `${needs}, and this site allows you ${limit}; split it`);
@@ -101,5 +102,3 @@ export class Limits {
     return { jobs: own?.jobs ?? perUser.jobs ?? Infinity, gpus: own?.gpus ?? perUser.gpus ?? Infinity };
   }
 }
-
-const some = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;

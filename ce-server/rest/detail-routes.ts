@@ -1,8 +1,9 @@
+import { isoTime } from '../../base/iso-time.js';
 import { VERSION } from '../../base/package.js';
 import { commandsOf } from '../jobs/commands.js';
 import { type JobDetails, jobDetails, serviceInfo } from './detail-schemas.js';
 import { API, type Call, route } from './route.js';
-import { eventView, iso, statusView } from './views.js';
+import { eventView, statusView } from './views.js';
 
 export function detailsView(call: Call): JobDetails {
   const { jobs, sandboxes, events, delegations, leases, caller, id } = call;
@@ -22,14 +23,14 @@ export function detailsView(call: Call): JobDetails {
     },
     gridJobId: spec.gridJobId ?? null,
     delegationId,
-    proxyExpiresAt: delegation ? iso(delegation.expiresAt) : null,
+    proxyExpiresAt: delegation ? isoTime(delegation.expiresAt) : null,
     account: job.account,
     node,
     folder,
-    lease: lease ? { id: lease.id, expiresAt: iso(lease.expiresAt) } : null,
+    lease: lease ? { id: lease.id, expiresAt: isoTime(lease.expiresAt) } : null,
     sandboxes: sandboxes.urisOf(job),
     events: history.map(eventView),
-    commands: commandsOf(job, history).map(({ name, at }) => ({ name, at: iso(at) })),
+    commands: commandsOf(job, history).map(({ name, at }) => ({ name, at: isoTime(at) })),
   };
 }
 
@@ -48,7 +49,7 @@ export const detailRoutes = [
     result: serviceInfo,
     handle: ({ addresses, cluster: { status } }) => ({
       version: VERSION,
-      startedAt: iso(performance.timeOrigin),
+      startedAt: isoTime(performance.timeOrigin),
       batchSystem: addresses.batchSystem,
       ceIds: status.inventory?.queues.map(({ name }) => addresses.ceId(name)) ?? [],
       problem: status.problem ?? null,

@@ -1,3 +1,4 @@
+import { isoTime } from '../../base/iso-time.js';
 import { toSeconds } from '../../base/units.js';
 import { type Identity, RIGHTS } from '../../security/identity.js';
 import type { Caller } from '../gate.js';
@@ -5,7 +6,6 @@ import { cookieFor } from '../web/browsers.js';
 import { PORTAL } from '../web/pages.js';
 import { API, route } from './route.js';
 import * as schemas from './sign-in-schemas.js';
-import { iso } from './views.js';
 
 /** Some CAs write a login and a number as common names too, so the longest that has a letter is taken. */
 function nameOf({ kind, dn }: Identity): string {
@@ -25,7 +25,7 @@ function whoamiView({ identity, account, isAdmin, isReadOnly, signIn }: Caller):
     isAdmin,
     rights: isReadOnly ? ['read'] : rights,
     via: signIn ? 'link' : identity.kind === 'token' ? 'token' : 'certificate',
-    expiresAt: iso((signIn ?? identity).expiresAt),
+    expiresAt: isoTime((signIn ?? identity).expiresAt),
   };
 }
 
@@ -48,8 +48,8 @@ export const signInRoutes = [
       const { secret, expiresAt, signInExpiresAt } = signIns.link(caller());
       return {
         url: `${addresses.url}${PORTAL}#/sign-in?link=${secret}`,
-        expiresAt: iso(expiresAt),
-        signInExpiresAt: iso(signInExpiresAt),
+        expiresAt: isoTime(expiresAt),
+        signInExpiresAt: isoTime(signInExpiresAt),
       };
     },
   }),
@@ -71,7 +71,7 @@ export const signInRoutes = [
       redeem(body.link);
       const { cookie, key, expiresAt } = signIns.open(caller());
       response.setHeader('Set-Cookie', cookieFor(request, cookie, toSeconds(expiresAt - Date.now()) + 1));
-      return { key, expiresAt: iso(expiresAt) };
+      return { key, expiresAt: isoTime(expiresAt) };
     },
   }),
   route({

@@ -1,4 +1,4 @@
-import { isoTime } from '../../base/iso-time.js';
+import { isoOrNull, isoTime } from '../../base/iso-time.js';
 import type { WorkflowKind } from '../../jdl/workflow/workflow.js';
 import type { Delegation } from '../store/delegations.js';
 import type { JobEvent } from '../store/events.js';
@@ -6,9 +6,6 @@ import type { Job } from '../store/jobs.js';
 import type { Services } from '../services.js';
 import type { Summary } from '../workflows/service.js';
 import type * as api from './schemas.js';
-
-export const iso = isoTime;
-const isoOrNull = (ms: number | null): string | null => (ms === null ? null : iso(ms));
 
 export function statusView({ addresses, retention, usage, workflows }: Services, job: Job): api.JobStatus {
   const { id, state, exitCode, reason, name, queue, batchId, dn, vo, warnings } = job;
@@ -23,8 +20,8 @@ export function statusView({ addresses, retention, usage, workflows }: Services,
     batchId,
     dn,
     vo,
-    createdAt: iso(job.createdAt),
-    updatedAt: iso(job.updatedAt),
+    createdAt: isoTime(job.createdAt),
+    updatedAt: isoTime(job.updatedAt),
     endedAt: isoOrNull(job.endedAt),
     purgeAt: isoOrNull(retention.purgeTimeOf(job)),
     gpuUse: usage.gpuUseOf(job) ?? null,
@@ -52,10 +49,10 @@ export function submittedView(services: Services, job: Job): api.Submitted {
   return Object.assign(statusView(services, job), { uploads: services.jobs.missingInputs(job) });
 }
 
-export const eventView = (event: JobEvent): api.JobEvent => ({ ...event, at: iso(event.at) });
+export const eventView = (event: JobEvent): api.JobEvent => ({ ...event, at: isoTime(event.at) });
 
 export const delegationView = ({ id, fqans, expiresAt }: Delegation): api.Delegation => ({
   id,
   fqans,
-  expiresAt: iso(expiresAt),
+  expiresAt: isoTime(expiresAt),
 });

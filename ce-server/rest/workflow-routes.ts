@@ -1,7 +1,8 @@
+import { isoOrNull } from '../../base/iso-time.js';
 import { IDEMPOTENCY, keyOf } from './job-routes.js';
 import { API, route } from './route.js';
 import { jobStatus } from './schemas.js';
-import { iso, statusView } from './views.js';
+import { statusView } from './views.js';
 import { nodePage, nodeQuery, resubmission } from './workflow-schemas.js';
 
 export const workflowRoutes = [
@@ -15,7 +16,7 @@ export const workflowRoutes = [
       const page = await workflows.nodes(caller(), id, query.cursor, query.limit);
       const nodes = page.nodes.map(({ name, attempts, after, job }) => {
         const { state, exitCode, reason, queue } = job;
-        const endedAt = job.endedAt === null ? null : iso(job.endedAt);
+        const endedAt = isoOrNull(job.endedAt);
         return {
           name,
           id: job.id,

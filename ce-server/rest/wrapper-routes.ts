@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import type { OpenFile } from '../jobs/folders.js';
-import { bodyChunks, sendStream } from '../streams.js';
-import { API, type Call, route } from './route.js';
+import { bodyChunks, sendFile } from '../streams.js';
+import { API, route } from './route.js';
 
 const ATTEMPT = `${API}/attempts/:id`;
 const named = z.object({ name: z.string().max(255) });
@@ -11,11 +10,6 @@ const logPart = z.object({
 });
 
 const textOf = (body: unknown): string => (typeof body === 'string' ? body : '');
-
-async function sendFile(call: Call, file: OpenFile): Promise<void> {
-  call.response.set('Content-Length', String(file.size));
-  await sendStream(call, 'application/octet-stream', file.bytes(0, file.size));
-}
 
 const download = (kind: 'input' | 'earlier', summary: string) =>
   route({

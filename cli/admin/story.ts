@@ -1,6 +1,6 @@
 import type { UsageRecord } from '../../accounting/record.js';
+import { counted } from '../../base/counted.js';
 import type { JobDetails, JobStory } from '../../ce-server/rest/schemas.js';
-import { counted } from '../doctor/finding.js';
 import { formatTime, outcomeOf } from '../jobs.js';
 import { print, printFields, printTable } from '../terminal.js';
 

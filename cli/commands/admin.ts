@@ -1,10 +1,10 @@
 import { Command } from 'commander';
+import { counted } from '../../base/counted.js';
 import { CremaError } from '../../base/errors.js';
 import type * as api from '../../ce-server/rest/schemas.js';
 import { parseCeAddress, parseJobId } from '../../client/address.js';
 import type { Ask } from '../admin/connection.js';
 import { printStory } from '../admin/story.js';
-import { counted } from '../doctor/finding.js';
 import { formatTime } from '../jobs.js';
 import {
   type CommonOptions,

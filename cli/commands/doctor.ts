@@ -1,7 +1,9 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
-import { counted, type Status } from '../doctor/finding.js';
+import { Command, Option } from 'commander';
+import { counted } from '../../base/counted.js';
+import { DAY_SECONDS } from '../../base/units.js';
+import type { Status } from '../doctor/finding.js';
 import type { Report } from '../doctor/examine.js';
-import { configOption, examples, jsonOption, positiveNumber } from '../options.js';
+import { configOption, examples, jsonOption, numberUpTo } from '../options.js';
 import { print, printJson, showProgress } from '../terminal.js';
 
 interface Options {
@@ -19,13 +21,6 @@ const LABELS: Record<Status, string> = {
   skipped: 'skipped',
 };
 
-const MAX_TIMEOUT_SECONDS = 86_400;
-
-function patience(text: string): number {
-  if (positiveNumber(text) <= MAX_TIMEOUT_SECONDS) return Number(text);
-  throw new InvalidArgumentError(`It must be at most ${MAX_TIMEOUT_SECONDS}.`);
-}
-
 function printReport({ check, status, message, remedy }: Report): void {
   const head = LABELS[status].padEnd(9) + check.padEnd(15);
   const text = remedy === undefined ? message : `${message}\nTo do: ${remedy}`;
@@ -39,7 +34,7 @@ export const doctor = new Command('doctor')
   .addOption(new Option('--queue <name>', "the test job's queue").implies({ testJob: true }))
   .addOption(
     new Option('--timeout <seconds>', 'cancel the test job after this time')
-      .argParser(patience)
+      .argParser(numberUpTo(DAY_SECONDS))
       .default(300)
       .implies({ testJob: true }),
   )

@@ -1,16 +1,12 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import { messageOf } from '../../base/errors.js';
+import { DAY_SECONDS } from '../../base/units.js';
 import { parseSources } from '../../client/discovery/sources.js';
-import { examples, positiveNumber, resourceOption } from '../options.js';
+import { examples, numberUpTo, resourceOption } from '../options.js';
 import { report } from '../probe/report.js';
 import type { ProbeOptions } from '../probe/run.js';
 
-const MAX_SECONDS = 86_400;
-
-function seconds(text: string): number {
-  if (positiveNumber(text) <= MAX_SECONDS) return Number(text);
-  throw new InvalidArgumentError(`It must be at most ${MAX_SECONDS}.`);
-}
+const seconds = numberUpTo(DAY_SECONDS);
 
 export const probe = new Command('probe')
   .description(

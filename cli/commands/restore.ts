@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { monthNameOf } from '../../accounting/months.js';
+import { counted } from '../../base/counted.js';
 import type { Consent, Restored } from '../../ce-server/backup/restore.js';
-import { counted } from '../doctor/finding.js';
 import { configOption, examples, jsonOption } from '../options.js';
 import { print, printFields, printJson, warn } from '../terminal.js';
 

@@ -2,18 +2,19 @@ import { accessSync, constants, existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { obstacleOf } from '../../accounting/publish/publish.js';
 import { Warnings } from '../../accounting/warnings.js';
+import { counted } from '../../base/counted.js';
 import { messageOf } from '../../base/errors.js';
-import { toSeconds } from '../../base/units.js';
+import { DAY_SECONDS, toSeconds } from '../../base/units.js';
 import { openReceiver } from '../../ce-server/apel/receiver.js';
 import { type PublishSettings, publishSettingsOf } from '../../ce-server/apel/settings.js';
 import { Database } from '../../ce-server/store/database.js';
 import { StoredOutbox } from '../../ce-server/store/outbox.js';
-import { counted, failure, type Finding, ok, warning } from './finding.js';
+import { failure, type Finding, ok, warning } from './finding.js';
 import type { Site } from './site.js';
 
 /** Longer than any daily schedule leaves things waiting. */
 const OVERDUE_DAYS = 2;
-const isOverdue = (time: number) => time < toSeconds(Date.now()) - OVERDUE_DAYS * 86_400;
+const isOverdue = (time: number) => time < toSeconds(Date.now()) - OVERDUE_DAYS * DAY_SECONDS;
 
 export function* checkAccounting({ config }: Site): Generator<Finding> {
   const { benchmark, publish, blahLog } = config.accounting;

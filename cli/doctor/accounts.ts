@@ -1,11 +1,13 @@
 import { userInfo } from 'node:os';
+import { counted } from '../../base/counted.js';
 import { messageOf } from '../../base/errors.js';
+import { groupBy } from '../../base/group.js';
 import { listed } from '../../base/listed.js';
 import { WORKER_COMMAND } from '../../blah/worker/accounts.js';
 import { parseDn } from '../../security/dn.js';
 import type { Mapping } from '../../security/grid-mapfile.js';
 import { sudoRule } from '../sudo-rule.js';
-import { counted, failure, type Finding, groupBy, ok, warning } from './finding.js';
+import { failure, type Finding, ok, warning } from './finding.js';
 import { checkPools } from './pools.js';
 import type { Site } from './site.js';
 

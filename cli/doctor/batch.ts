@@ -1,8 +1,9 @@
 import { userInfo } from 'node:os';
+import { counted } from '../../base/counted.js';
 import { messageOf } from '../../base/errors.js';
 import { listed } from '../../base/listed.js';
 import { isInPath } from '../programs.js';
-import { counted, failure, type Finding, ok, warning } from './finding.js';
+import { failure, type Finding, ok, warning } from './finding.js';
 import type { Site } from './site.js';
 
 export async function* checkCommands(site: Site): AsyncGenerator<Finding> {

@@ -1,12 +1,13 @@
 import { existsSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { counted } from '../../base/counted.js';
 import { codeOf, messageOf } from '../../base/errors.js';
 import { listed } from '../../base/listed.js';
 import { RUNTIMES } from '../../blah/containers/runtimes.js';
 import type { ContainerOptions } from '../../ce-server/config/containers.js';
 import { containerFeature } from '../../ce-server/features/containers.js';
 import { isProgram } from '../programs.js';
-import { counted, failure, type Finding, ok, warning } from './finding.js';
+import { failure, type Finding, ok, warning } from './finding.js';
 import type { Site } from './site.js';
 
 const OPEN_TO_ALL = 0o1777;

@@ -1,6 +1,8 @@
 import type { AcceleratorModel } from '../../accelerators/model.js';
 import { labelOf } from '../../accelerators/names.js';
-import { type Finding, groupBy, ok, warning } from './finding.js';
+import { groupBy } from '../../base/group.js';
+import { sum } from '../../base/sum.js';
+import { type Finding, ok, warning } from './finding.js';
 import type { Site } from './site.js';
 
 /** As the catalogue matches a site's entries with devices. */
@@ -46,7 +48,7 @@ export async function* checkGpus(site: Site): AsyncGenerator<Finding> {
     );
   }
   for (const groups of groupBy(devices, ({ model }) => keyOf(model)).values()) {
-    const total = groups.reduce((sum, group) => sum + group.total, 0);
+    const total = sum(groups, (group) => group.total);
     if (groups[0]) yield describe(groups[0].model, total);
   }
 

@@ -1,9 +1,10 @@
 import { accessSync, constants } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
+import { counted } from '../../base/counted.js';
 import { listed } from '../../base/listed.js';
 import { isFree } from '../../security/gridmapdir.js';
-import { counted, failure, type Finding, ok, warning } from './finding.js';
+import { failure, type Finding, ok, warning } from './finding.js';
 import type { Site } from './site.js';
 
 /** Of a pool's accounts. */

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { counted } from '../../base/counted.js';
 import { listed } from '../../base/listed.js';
 import { InstalledSoftware } from '../../ce-server/software/installed.js';
-import { counted, failure, type Finding, ok, warning } from './finding.js';
+import { failure, type Finding, ok, warning } from './finding.js';
 import type { Site } from './site.js';
 
 export async function* checkSoftware(site: Site): AsyncGenerator<Finding> {

@@ -1,10 +1,11 @@
+import { counted } from '../../base/counted.js';
 import { messageOf } from '../../base/errors.js';
 import { listed } from '../../base/listed.js';
 import type { Config } from '../../ce-server/config/schema.js';
 import { audiencesOf, keysOf } from '../../ce-server/gate-setup.js';
 import { BanList } from '../../security/ban-list.js';
 import { type Mapping, POOL } from '../../security/grid-mapfile.js';
-import { counted, failure, type Finding, ok, warning } from './finding.js';
+import { failure, type Finding, ok, warning } from './finding.js';
 import type { Site } from './site.js';
 
 /** The issuers' maps, for the checks of accounts. They have no line in the grid-mapfile. */

@@ -1,11 +1,12 @@
 import { basename, dirname } from 'node:path';
+import { counted } from '../../base/counted.js';
 import { CremaError } from '../../base/errors.js';
 import { isoSeconds } from '../../base/iso-time.js';
 import { listed } from '../../base/listed.js';
 import { DAY_MS } from '../../base/units.js';
 import type { Authority } from '../../security/authorities.js';
 import { listLscFiles, readLscFiles } from '../../security/vomsdir.js';
-import { counted, failure, type Finding, ok, warning } from './finding.js';
+import { failure, type Finding, ok, warning } from './finding.js';
 import type { Site } from './site.js';
 
 /** Time enough to get a new certificate. */

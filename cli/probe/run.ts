@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { counted } from '../../base/counted.js';
 import { messageOf } from '../../base/errors.js';
 import { parseCeAddress } from '../../client/address.js';
 import { Client, discover } from '../../client/index.js';
-import { counted } from '../doctor/finding.js';
 import { untilSignalled } from '../signals.js';
 import { type Measure, report, type Verdict } from './report.js';
 import { RoundTrip } from './round-trip.js';

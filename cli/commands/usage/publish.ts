@@ -1,6 +1,6 @@
 import { Command } from 'commander';
+import { counted } from '../../../base/counted.js';
 import type { Additions } from '../../../ce-server/apel/publish.js';
-import { counted } from '../../doctor/finding.js';
 import { configOption, examples, jsonOption } from '../../options.js';
 import { note, print, printJson, warn } from '../../terminal.js';
 import { parseDay } from './days.js';
