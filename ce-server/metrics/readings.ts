@@ -1,11 +1,11 @@
 // The metrics that are read off the CE at a scrape. Each reads memory or a few rows: no job is scanned, and no command is run.
 import { VERSION } from '../../base/package.js';
 import { sum } from '../../base/sum.js';
-import type { WorkerNode } from '../../blah/inventory.js';
 import type { Authority } from '../../security/authorities.js';
 import type { Bans } from '../admin/bans.js';
 import type { HealthParts, HealthService } from '../admin/health.js';
 import { isFinal, JOB_STATES } from '../jobs/states.js';
+import { capacitiesOf, type Capacity, type Stock } from '../site/capacity.js';
 import { jobCounts } from '../store/job-counts.js';
 
 export interface MetricParts extends HealthParts {
@@ -37,14 +37,13 @@ function countsOf({ db, cluster }: MetricParts) {
 const inventoryOf = ({ cluster: { status } }: MetricParts) =>
   status.problem === undefined ? status.inventory : undefined;
 
-function byUse({ available }: WorkerNode, total: number, used: number, ...labels: string[]): Sample[] {
-  const idle = Math.max(0, total - used);
-  return [
-    [...labels, 'used', used],
-    [...labels, 'free', available ? idle : 0],
-    [...labels, 'down', available ? 0 : idle],
-  ];
+function capacityOf(ce: MetricParts): Capacity | undefined {
+  const inventory = inventoryOf(ce);
+  return inventory && capacitiesOf(inventory).site;
 }
+
+const byUse = (stock: Stock, ...labels: string[]): Sample[] =>
+  (['used', 'free', 'down'] as const).map((state) => [...labels, state, stock[state]]);
 
 /** The earliest of each name, in Unix seconds. A CA that has expired has no users left. */
 function byCa({ trust }: MetricParts, timeOf: (ca: Authority) => number | undefined): Sample[] {
@@ -110,18 +109,19 @@ export const READINGS: Readonly<Record<string, Reading>> = {
   },
   crema_accelerators: {
     help: 'GPUs and other devices: used, free, or idle on a node that is down',
-    labels: ['kind', 'model', 'state'],
+    labels: ['type', 'model', 'state'],
     read: (ce) =>
-      inventoryOf(ce)?.nodes.flatMap((node) =>
-        node.devices.flatMap(({ model, total, used }) =>
-          byUse(node, total, used, model.type, model.name ?? 'unnamed'),
-        ),
+      capacityOf(ce)?.accelerators.flatMap(({ model, stock }) =>
+        byUse(stock, model.type, model.name ?? 'unnamed'),
       ),
   },
   crema_cpus: {
     help: 'CPUs: used, free, or idle on a node that is down',
     labels: ['state'],
-    read: (ce) => inventoryOf(ce)?.nodes.flatMap((node) => byUse(node, node.cpus, node.usedCpus)),
+    read(ce) {
+      const cpus = capacityOf(ce)?.cpus;
+      return cpus && byUse(cpus);
+    },
   },
   crema_nodes: {
     help: 'Worker nodes: up, or down if they start no jobs',

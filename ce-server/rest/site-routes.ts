@@ -36,7 +36,7 @@ function siteView(call: Call): schemas.Site {
   return {
     name: call.site.name,
     batchSystem: addresses.batchSystem,
-    isAccepting: intake.isOpen,
+    submissionEnabled: intake.isOpen,
     problem: cluster.status.problem ?? null,
     ...capacityView(site),
     queues: queues.map(([queue, capacity]) => {

@@ -38,7 +38,7 @@ const queue = capacity.extend({
 export const site = capacity.extend({
   name: z.string(),
   batchSystem: z.string(),
-  isAccepting: z.boolean().describe('False while submission is disabled'),
+  submissionEnabled: z.boolean().describe('False while submission is disabled'),
   problem: z.string().nullable().describe('Why the batch system cannot be read; the figures are then old'),
   queues: z.array(queue).describe('They may share nodes, which the totals of the site count once'),
 });

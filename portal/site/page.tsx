@@ -34,7 +34,7 @@ export function SitePage({ query }: { query: URLSearchParams }) {
                 {sentence(site.problem)}
               </Notice>
             )}
-            {!site.isAccepting && (
+            {!site.submissionEnabled && (
               <Notice tone="busy" title="This CE takes no new jobs for now">
                 Jobs that it has accepted keep running.
               </Notice>

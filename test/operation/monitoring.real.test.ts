@@ -31,7 +31,7 @@ const health = (ce) => ce.http('GET', '/health', { user: null });
 describe('a CE on local', () => {
   const ce = useCe();
   const jobsIn = (state) => `crema_jobs{queue="default",state="${state}"}`;
-  const k20 = (state) => `crema_accelerators{kind="GPU",model="Tesla K20m",state="${state}"}`;
+  const k20 = (state) => `crema_accelerators{type="GPU",model="Tesla K20m",state="${state}"}`;
   const shows = (series) => eventually(async () => expect(await ce.metrics()).toMatchObject(series));
 
   it('counts jobs by state and GPUs by model, through kill -9 and a purge, and names no user or job', async () => {
