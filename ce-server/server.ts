@@ -1,10 +1,8 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Logger } from 'pino';
 import { CremaError, messageOf } from '../base/errors.js';
 import { inTurns } from '../base/turns.js';
-import type { Inventory } from '../blah/inventory.js';
 import type { Entry } from '../infoprovider/glue/entry.js';
 import { LdapServer } from '../infoprovider/ldap/server.js';
 import { PeerAuthenticator } from '../security/tls.js';
@@ -15,13 +13,13 @@ import { HostGate, listenOnHost } from './admin/socket.js';
 import { createApp } from './app.js';
 import { banWatch } from './ban-watch.js';
 import { openBatchSystem, queuePoliciesOf } from './batch-system.js';
-import type { Cluster } from './cluster.js';
 import type { LoadedConfig } from './config/load.js';
 import { Drain } from './drain.js';
 import { closedFolderOf, makeSandboxDir, makeStateDir } from './folders-setup.js';
 import { Gate } from './gate.js';
 import { gatePartsOf } from './gate-setup.js';
 import { HttpsListener } from './https.js';
+import { inventoryRefresher } from './inventory-refresher.js';
 import { Live } from './live.js';
 import { openLog } from './log.js';
 import { boundHeapGrowth, memoryTrimmer } from './memory.js';
@@ -280,26 +278,4 @@ function refuseBackup(store: Store): void {
     'conflict',
     'its database was copied from a backup; use crema restore --replace instead',
   );
-}
-
-/** Gives the task that reads the inventory, publishes it, and keeps it for a start with no batch system. */
-async function inventoryRefresher(cluster: Cluster, store: Store, publish: () => Promise<void>, log: Logger) {
-  const stored = store.meta('inventory');
-  if (stored !== '') cluster.assume(JSON.parse(stored) as Inventory);
-  await publish();
-  let [storedAt, lastComplaint] = [0, ''];
-
-  return async (): Promise<void> => {
-    await cluster.refresh();
-    await publish();
-    const { problem } = cluster.status;
-    const complaint =
-      problem ??
-      cluster.missingQueues.map((name) => `queues: the batch system has no queue ${name}`).join('; ');
-    if (complaint !== '' && complaint !== lastComplaint) log.warn(complaint);
-    lastComplaint = complaint;
-    if (problem !== undefined || Date.now() - storedAt < 600_000) return;
-    storedAt = Date.now();
-    await store.db.write(() => store.setMeta('inventory', JSON.stringify(cluster.inventory)));
-  };
 }

@@ -38,7 +38,7 @@ import type { Settings } from './settings.js';
 import { QueueHistory } from './site/history.js';
 import { StoredOutbox } from './store/outbox.js';
 import type { Store } from './store/store.js';
-import { UsageService } from './usage-service.js';
+import { UsageService } from './usage/service.js';
 import { Conductor } from './workflows/conductor.js';
 import { WorkflowService } from './workflows/service.js';
 

@@ -2,7 +2,6 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import { messageOf } from '../../base/errors.js';
-import type { Inventory } from '../../blah/inventory.js';
 import { configOption, examples, jsonOption } from '../options.js';
 import { printJson, warn } from '../terminal.js';
 
@@ -32,6 +31,7 @@ async function treeOf(configFile: string) {
   const { openBatchSystem } = await import('../../ce-server/batch-system.js');
   const { accessOf, gridJobsOf, Publisher } = await import('../../ce-server/publisher.js');
   const { siteFeatures } = await import('../../ce-server/features/features.js');
+  const { assumeStoredInventory } = await import('../../ce-server/inventory-refresher.js');
   const { Intake } = await import('../../ce-server/policy/intake.js');
   const { Database } = await import('../../ce-server/store/database.js');
   const { Store } = await import('../../ce-server/store/store.js');
@@ -52,9 +52,7 @@ async function treeOf(configFile: string) {
     const db = Database.openToRead(config.stateDir);
     try {
       const store = new Store(db);
-      // As the server does, it keeps the queues published while the batch system is away.
-      const stored = store.meta('inventory');
-      if (problem !== undefined && stored !== '') batch.cluster.assume(JSON.parse(stored) as Inventory);
+      if (problem !== undefined) assumeStoredInventory(batch.cluster, store);
       return { gridJobs: [...gridJobsOf(db)].flat(), isDraining: !new Intake(store).isOpen };
     } finally {
       db.close();

@@ -8,7 +8,7 @@ import { PACKAGE_DIR } from '../../base/package.js';
 import { formatBytes } from '../../base/units.js';
 import { loadConfig } from '../../ce-server/config/load.js';
 import { startServer } from '../../ce-server/server.js';
-import { exportStoredUsage } from '../../ce-server/usage-export.js';
+import { exportStoredUsage } from '../../ce-server/usage/export.js';
 import { Client } from '../../client/index.js';
 import { searchLdap } from '../../infoprovider/ldap/search-client.js';
 import { toLdif } from '../../infoprovider/ldif.js';

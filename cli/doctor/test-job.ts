@@ -16,7 +16,7 @@ import { untilSignalled } from '../signals.js';
 import { failure, type Finding, Halt } from './finding.js';
 import { runToEnd } from './follow.js';
 import { Listener } from './listener.js';
-import { probeJob } from './probe.js';
+import { probeJob } from './node-script.js';
 import { siteControlOf } from './site-control.js';
 import type { Site } from './site.js';
 import { judge } from './verdict.js';

@@ -1,7 +1,7 @@
 // What the test job's end and output say of the site.
 import { failure, type Finding, ok, warning } from './finding.js';
 import { isOver, type Outcome } from './follow.js';
-import { type Probed, readProbe } from './probe.js';
+import { type Probed, readProbe } from './node-script.js';
 
 interface Circumstances {
   readonly account: string;

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { codeOf, messageOf } from '../../base/errors.js';
 import { isoTime } from '../../base/iso-time.js';
 import type { Client, JobStatus } from '../../client/index.js';
-import { NODE_SCRIPT, readProbe } from '../doctor/probe.js';
+import { NODE_SCRIPT, readProbe } from '../doctor/node-script.js';
 import { judgeGpu } from '../doctor/verdict.js';
 import { outcomeOf } from '../jobs.js';
 import type { Measure, Verdict } from './report.js';

@@ -4,7 +4,7 @@ import { request } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { exportStoredUsage } from '../../ce-server/usage-export.js';
+import { exportStoredUsage } from '../../ce-server/usage/export.js';
 import { Client } from '../../client/index.js';
 import { readTrustedCas } from '../../security/credential.js';
 import { RIGHTS } from '../../security/identity.js';

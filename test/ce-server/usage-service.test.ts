@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { UsageService } from '../../ce-server/usage-service.js';
+import { UsageService } from '../../ce-server/usage/service.js';
 
 it('lets 8 reports of one user wait, and 64 in all, and takes more once those have gone', async () => {
   const service = new UsageService();

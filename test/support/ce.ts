@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { afterAll, afterEach, beforeAll, expect, vi } from 'vitest';
 import { stringify } from 'yaml';
-import { exportStoredUsage } from '../../ce-server/usage-export.js';
+import { exportStoredUsage } from '../../ce-server/usage/export.js';
 import { Client } from '../../client/index.js';
 import { readCredential, readTrustedCas } from '../../security/credential.js';
 import { createThrowawayPki } from '../../security/throwaway.js';

@@ -32,7 +32,7 @@ export const exportUsage = new Command('export')
   .action(async ({ config, format, from, to }: ExportOptions, command: Command) => {
     if (from && to && from > to) command.error('error: --from is after --to');
     const { loadConfig } = await import('../../../ce-server/config/load.js');
-    const { exportStoredUsage } = await import('../../../ce-server/usage-export.js');
+    const { exportStoredUsage } = await import('../../../ce-server/usage/export.js');
     const { stateDir, accounting } = loadConfig(config).config;
     const chunks = exportStoredUsage(stateDir, format, { from, to }, warn, accounting.publish?.pastBenchmark);
     await pipeline(chunks, process.stdout, { end: false });

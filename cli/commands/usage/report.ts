@@ -39,7 +39,7 @@ function parseCount(text: string): number {
 async function fetchReport({ resource, config, by, from, to, idle }: Options): Promise<Report> {
   if (config === undefined) return (await clientOf(resource)).usage({ by, from, to, idle });
   const { loadConfig } = await import('../../../ce-server/config/load.js');
-  const { reportStoredUsage } = await import('../../../ce-server/usage-report.js');
+  const { reportStoredUsage } = await import('../../../ce-server/usage/report.js');
   return reportStoredUsage(loadConfig(config).config.stateDir, { by, from, to, idle });
 }
 

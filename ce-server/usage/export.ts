@@ -1,9 +1,9 @@
-import { exportRecords } from '../accounting/export.js';
-import type { ExportFormat } from '../accounting/formats.js';
-import { spanOf } from '../accounting/months.js';
-import type { Benchmark } from '../accounting/record.js';
-import { Database } from './store/database.js';
-import { Usage } from './store/usage.js';
+import { exportRecords } from '../../accounting/export.js';
+import type { ExportFormat } from '../../accounting/formats.js';
+import { spanOf } from '../../accounting/months.js';
+import type { Benchmark } from '../../accounting/record.js';
+import { Database } from '../store/database.js';
+import { Usage } from '../store/usage.js';
 
 /** The sealed records that ended on these UTC days, read through a connection of its own. */
 export function* exportStoredUsage(

@@ -1,16 +1,16 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { gpusOf, type GpuUse, gpuUseOf } from '../accounting/gpu-use.js';
-import { CremaError } from '../base/errors.js';
-import type { RecordPage } from './answers.js';
-import type { Caller } from './gate.js';
-import { requireRight } from './jobs/access.js';
-import { Database } from './store/database.js';
-import type { Job } from './store/jobs.js';
-import type { Store } from './store/store.js';
-import { Usage } from './store/usage.js';
-import type { Reply, Task } from './usage-thread.js';
+import { gpusOf, type GpuUse, gpuUseOf } from '../../accounting/gpu-use.js';
+import { CremaError } from '../../base/errors.js';
+import type { RecordPage } from '../answers.js';
+import type { Caller } from '../gate.js';
+import { requireRight } from '../jobs/access.js';
+import { Database } from '../store/database.js';
+import type { Job } from '../store/jobs.js';
+import type { Store } from '../store/store.js';
+import { Usage } from '../store/usage.js';
+import type { Reply, Task } from './thread.js';
 
 const MAX_WAITING = 64;
 const MAX_WAITING_EACH = 8;
@@ -103,7 +103,7 @@ function readPage(stateDir: string, after: number, limit: number) {
 
 /** Resolves once the thread has gone, and its memory with it. */
 async function inThread(workerData: Task): Promise<Buffer> {
-  const worker = new Worker(new URL('usage-thread.js', import.meta.url), {
+  const worker = new Worker(new URL('thread.js', import.meta.url), {
     workerData,
     resourceLimits: { maxYoungGenerationSizeMb: 4 },
   });

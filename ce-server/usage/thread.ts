@@ -1,9 +1,9 @@
 // Makes one report, in a thread that ends with it.
 import { parentPort, workerData } from 'node:worker_threads';
-import type { ReportFormat, ReportQuery } from '../accounting/report-terms.js';
-import { REPORT_WRITERS } from '../accounting/report-text.js';
-import { CremaError, type ErrorCode } from '../base/errors.js';
-import { reportStoredUsage } from './usage-report.js';
+import type { ReportFormat, ReportQuery } from '../../accounting/report-terms.js';
+import { REPORT_WRITERS } from '../../accounting/report-text.js';
+import { CremaError, type ErrorCode } from '../../base/errors.js';
+import { reportStoredUsage } from './report.js';
 
 export interface Task {
   readonly stateDir: string;

@@ -1,8 +1,8 @@
-import { DEFAULT_GROUPINGS, DEFAULT_IDLE_JOBS, type ReportQuery } from '../accounting/report-terms.js';
-import { type Report, reportOf } from '../accounting/report.js';
-import { DAY_SECONDS, toSeconds } from '../base/units.js';
-import { Database } from './store/database.js';
-import { Usage } from './store/usage.js';
+import { DEFAULT_GROUPINGS, DEFAULT_IDLE_JOBS, type ReportQuery } from '../../accounting/report-terms.js';
+import { type Report, reportOf } from '../../accounting/report.js';
+import { DAY_SECONDS, toSeconds } from '../../base/units.js';
+import { Database } from '../store/database.js';
+import { Usage } from '../store/usage.js';
 
 /** Of one owner's sealed records or everybody's, read through a connection of its own. */
 export function reportStoredUsage(stateDir: string, query: ReportQuery, owner?: string): Report {
