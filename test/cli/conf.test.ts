@@ -35,7 +35,9 @@ describe('conf/', () => {
 describe('crema init', () => {
   async function init(programs, ...args) {
     const PATH = shims(Object.fromEntries(programs.split(' ').map((name) => [name, 'exit 1'])), scratch());
-    const { stdout, stderr } = await crema(['init', join(scratch(), 'site'), ...args], { env: { PATH } });
+    const { stdout, stderr } = await crema(['init', join(scratch(), 'site'), '--no-trial', ...args], {
+      env: { PATH },
+    });
     return [loadConfig(stdout.trim()).config.lrms.type, /^warning: (.*)/.exec(stderr)?.[1]];
   }
   const CLIENTS = {
