@@ -52,8 +52,8 @@ const PORTAL_RULES = {
     {
       patterns: [
         {
-          regex: `^node:|^(\\.\\./)+(${[...Object.keys(layers), 'cli'].join('|')})/(?!rest/[\\w-]*schemas)`,
-          message: "portal/ may depend only on the API's types (docs/architecture.md).",
+          regex: `^node:|^(\\.\\./)+(${[...Object.keys(layers), 'cli'].join('|')})/(?!rest/[\\w-]*schemas|(group|listed|sum|wildcard)\\.js)`,
+          message: "portal/ may depend only on the API's types and four pure helpers (docs/architecture.md).",
         },
         {
           regex: '/ce-server/rest/[\\w-]*schemas',

@@ -1,4 +1,4 @@
-// Figures and times, in the reader's locale and time zone.
+// Figures, times and messages, in the reader's locale and time zone.
 
 /** For what was not measured, or does not apply. It is never shown as zero. */
 const NONE = '–';
@@ -8,9 +8,6 @@ const rough = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 2 });
 const share = new Intl.NumberFormat(undefined, { style: 'percent' });
 const instant = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 
-/** ISO times in a message of the CE's, made readable. */
-export const withLocalTimes = (text: string) =>
-  text.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => (Date.parse(time) ? dateTime(time) : time));
 export const count = (value: number) => whole.format(value);
 export const amount = (value?: number) =>
   value === undefined ? NONE : (value < 10 ? rough : whole).format(value);
@@ -58,3 +55,14 @@ export function personOf(dn: string): string {
   const names = dn.split(/\/(?=[\w.]+=)/).flatMap((part) => /^CN=(.*\p{L}.*)/u.exec(part)?.[1] ?? []);
   return names.sort((a, b) => b.length - a.length)[0] ?? dn;
 }
+
+/** The CE gives a cause for each queue that cannot take a job, all on one line. */
+const NEXT_CAUSE = /(?<=\.) (?=queue |\w+ [^;]{1,200} is not offered by )/;
+
+/** A message of the CE's, with capitals and local times. A name, a path or a command that failed keeps its case. */
+export const sentence = (message: string) =>
+  message
+    .split(NEXT_CAUSE)
+    .map((cause) => cause.replace(/^[a-z](?=[a-z]* (?!failed))/, (letter) => letter.toUpperCase()))
+    .join('\n')
+    .replace(/(?<= )\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => (Date.parse(time) ? dateTime(time) : time));

@@ -6,6 +6,7 @@ import { Pages } from './pages.js';
 import { link, route } from './route.js';
 import { Account } from './session/account.js';
 import { useStore } from './store.js';
+import { SubmissionNotice } from './submit/submission-status.js';
 import { Notice, Refusal } from './ui/feedback.js';
 import { Icon } from './ui/icon.js';
 
@@ -65,6 +66,7 @@ export function Shell({ user, failure }: { user: Whoami; failure?: Failure }) {
         {path === firstPath.current && (
           <Refusal title={`You are signed in as ${user.name}`} failure={failure} />
         )}
+        {path !== '/submit' && <SubmissionNotice />}
         <Pages key={path} path={path} query={query} user={user} />
       </main>
     </div>

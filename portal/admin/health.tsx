@@ -1,6 +1,5 @@
 import type { HealthDetails } from '../../ce-server/rest/admin-schemas.js';
-import { withLocalTimes } from '../format.js';
-import { sentence } from '../ui/feedback.js';
+import { sentence } from '../format.js';
 import { Badge, Time } from '../ui/figures.js';
 import { Card } from '../ui/layout.js';
 
@@ -36,7 +35,7 @@ export const Health = ({ health }: { health: HealthDetails }) => (
         <li key={name}>
           <div>
             <strong>{NAMES[name]}</strong>
-            <p class="note">{sentence(withLocalTimes(message))}</p>
+            <p class="note">{sentence(message)}</p>
           </div>
           {BADGES[status]}
         </li>

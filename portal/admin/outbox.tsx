@@ -3,9 +3,9 @@ import type { OutboxStatus, PublishRun } from '../../ce-server/rest/admin-schema
 import { send } from '../api/request.js';
 import { useAction } from '../api/use-action.js';
 import { useResource } from '../api/use-resource.js';
-import { counted } from '../format.js';
+import { counted, sentence } from '../format.js';
 import { jobLink } from '../route.js';
-import { Loaded, Notice, Refusal, sentence } from '../ui/feedback.js';
+import { Loaded, Notice, Refusal } from '../ui/feedback.js';
 import { Facts, Time } from '../ui/figures.js';
 import { Card, Empty } from '../ui/layout.js';
 import { Table } from '../ui/table.js';
@@ -42,7 +42,7 @@ function Status({ outbox }: { outbox: OutboxStatus }) {
           first={5}
           columns={[
             { head: 'Held back', class: 'tight', cell: ({ job }) => <a href={jobLink(job)}>{job}</a> },
-            { head: 'Why', cell: ({ reason }) => reason },
+            { head: 'Why', cell: ({ reason }) => sentence(reason) },
           ]}
         />
       )}

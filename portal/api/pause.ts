@@ -1,3 +1,6 @@
+/** After a failure that may pass. */
+export const RETRY_MS = 3000;
+
 /** Waits `ms`, and then for as long as nobody looks at the tab. An abort ends it at once. */
 export function pause(ms: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {

@@ -37,48 +37,55 @@ interface Options {
   readonly signal?: AbortSignal;
 }
 
-async function refusalOf(response: Response): Promise<Failure> {
-  const body = (await response.json().catch(() => ({}))) as { error?: { code: string; message: string } };
-  const { code, message } = body.error ?? {
-    code: 'unavailable',
-    message: `the server answered ${response.status} ${response.statusText}`,
-  };
-  return new Failure(code, message);
+const jsonOf = (bytes: Uint8Array): unknown => JSON.parse(new TextDecoder().decode(bytes));
+
+function refusalOf({ status, statusText }: Response, bytes: Uint8Array): Failure {
+  try {
+    const { error } = jsonOf(bytes) as { error: { code: string; message: string } };
+    return new Failure(error.code, error.message);
+  } catch {
+    return new Failure('unavailable', `the server answered ${status} ${statusText}`);
+  }
 }
 
-export async function request(method: string, path: string, options: Options = {}): Promise<Response> {
+/** Gives the whole answer, as one that breaks off is no better than none. */
+export async function request(method: string, path: string, options: Options = {}) {
   const { query, body, headers, signal } = options;
   const isFile = body instanceof Blob;
   const key = signInKey.get();
-  const response = await fetch(apiUrl(path, query), {
-    method,
-    signal,
-    cache: 'no-store',
-    headers: {
-      'Content-Type': isFile ? 'application/octet-stream' : 'application/json',
-      ...(key && { 'Crema-Key': key }),
-      ...headers,
-    },
-    body: isFile ? body : body && JSON.stringify(body),
-  }).catch((error: unknown) => {
-    if (error instanceof DOMException && error.name === 'AbortError') throw error;
+  const timeout = method === 'GET' ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined;
+  let response: Response;
+  let bytes: Uint8Array;
+  try {
+    response = await fetch(apiUrl(path, query), {
+      method,
+      signal: AbortSignal.any([signal, timeout].filter((each) => each !== undefined)),
+      cache: 'no-store',
+      headers: {
+        'Content-Type': isFile ? 'application/octet-stream' : 'application/json',
+        ...(key && { 'Crema-Key': key }),
+        ...headers,
+      },
+      body: isFile ? body : body && JSON.stringify(body),
+    });
+    bytes = new Uint8Array(await response.arrayBuffer());
+  } catch {
+    signal?.throwIfAborted();
     if (method === 'GET') isUnreachable.set(true);
     throw new Failure('unreachable', 'the CE does not answer');
-  });
+  }
   isUnreachable.set(false);
-  if (response.ok) return response;
-  const failure = await refusalOf(response);
+  if (response.ok) return { headers: response.headers, bytes };
+  const failure = refusalOf(response, bytes);
   // Another tab may have signed in meanwhile.
   if (failure.code === 'unauthenticated' && key === signInKey.get()) lapse.set(failure);
   throw failure;
 }
 
 export async function send<T>(method: string, path: string, options?: Options): Promise<T> {
-  const response = await request(method, path, options);
-  return (response.status === 204 ? undefined : await response.json()) as T;
+  const { bytes } = await request(method, path, options);
+  return (bytes.length > 0 ? jsonOf(bytes) : undefined) as T;
 }
 
-export function get<T>(path: string, query?: Query, signal?: AbortSignal): Promise<T> {
-  const timeout = AbortSignal.timeout(READ_TIMEOUT_MS);
-  return send('GET', path, { query, signal: signal ? AbortSignal.any([signal, timeout]) : timeout });
-}
+export const get = <T>(path: string, query?: Query, signal?: AbortSignal) =>
+  send<T>('GET', path, { query, signal });

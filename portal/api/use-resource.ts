@@ -1,9 +1,8 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { type Query, withQuery } from '../route.js';
-import { pause } from './pause.js';
+import { pause, RETRY_MS } from './pause.js';
 import { type Failure, failureOf, get } from './request.js';
 
-const RETRY_MS = 3000;
 const PASSING = ['unreachable', 'unavailable', 'limit-reached', 'unauthenticated'];
 /** However slow the CE is, an open page keeps it busy for a fifth of the time at most. */
 const REST_FACTOR = 4;

@@ -1,6 +1,6 @@
 import type { JobDetails, SandboxFile } from '../../ce-server/rest/schemas.js';
-import { downloadUrl, jobPath } from '../api/request.js';
-import { useResource } from '../api/use-resource.js';
+import { downloadUrl, get, jobPath } from '../api/request.js';
+import { useLoaded } from '../api/use-resource.js';
 import { size } from '../format.js';
 import { isLive } from '../jobs/states.js';
 import { Disclosure } from '../ui/disclosure.js';
@@ -14,7 +14,12 @@ const MAX_NODES_UNASKED = 100;
 
 function FileTable({ job }: { job: JobDetails }) {
   const path = `${jobPath(job.id)}/output`;
-  const list = useResource<{ files: SandboxFile[] }>(path, {}, job.workflow ? undefined : refreshOf(job));
+  // A workflow's files are listed anew only when one of its nodes has moved on.
+  const list = useLoaded(
+    JSON.stringify(job.workflow?.nodes ?? null),
+    (signal) => get<{ files: SandboxFile[] }>(path, {}, signal),
+    job.workflow ? undefined : refreshOf(job),
+  );
   const download = ({ name }: SandboxFile) => (
     <a href={downloadUrl(`${path}/${encodeURIComponent(name)}`)} download>
       {name}
@@ -47,7 +52,7 @@ function FileTable({ job }: { job: JobDetails }) {
 export function Files({ job }: { job: JobDetails }) {
   if (isLive(job) && !job.workflow?.schedule)
     return <Card title="Downloads" note="Listed once the job has ended" />;
-  const table = <FileTable key={job.workflow?.nodes.succeeded} job={job} />;
+  const table = <FileTable job={job} />;
   return (
     <Card title="Downloads">
       {(job.workflow?.nodes.total ?? 0) > MAX_NODES_UNASKED ? (

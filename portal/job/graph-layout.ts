@@ -1,4 +1,6 @@
 // Where the nodes of a DAG go: in columns from left to right, each node after all that it waits for.
+import { addTo } from '../../base/group.js';
+import { sum } from '../../base/sum.js';
 
 interface Node {
   readonly name: string;
@@ -34,16 +36,12 @@ interface Slot<Item> {
   y: number;
 }
 
-function add<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
-  if (!lists.get(key)?.push(value)) lists.set(key, [value]);
-}
-
 function grouped<Item extends Node>(nodes: readonly Item[]): Item[][] {
   const followers = new Map<string, string[]>();
-  for (const { name, after } of nodes) for (const earlier of after) add(followers, earlier, name);
+  for (const { name, after } of nodes) for (const earlier of after) addTo(followers, earlier, name);
   const twins = new Map<string, Item[]>();
   for (const node of nodes)
-    add(twins, JSON.stringify([node.after.toSorted(), followers.get(node.name)]), node);
+    addTo(twins, JSON.stringify([node.after.toSorted(), followers.get(node.name)]), node);
   return [...twins.values()].flatMap((group) =>
     group.length > MAX_TWINS ? [group] : group.map((node) => [node]),
   );
@@ -54,7 +52,7 @@ function columnsOf<Item extends Node>(groups: readonly Item[][]): Slot<Item>[][]
   const slotOf = new Map<string, Slot<Item>>();
   function place(nodes: Item[], column: number, before: Slot<Item>[]) {
     const slot: Slot<Item> = { nodes, column, before, y: 0 };
-    add(columns, column, slot);
+    addTo(columns, column, slot);
     for (const { name } of nodes) slotOf.set(name, slot);
     return slot;
   }
@@ -77,11 +75,11 @@ function columnsOf<Item extends Node>(groups: readonly Item[][]): Slot<Item>[][]
 export function layOut<Item extends Node>(nodes: readonly Item[]): Layout<Item> {
   const columns = columnsOf(grouped(nodes));
   const roomOf = (slot: Slot<Item>) => (slot.nodes.length > 0 ? BOX.height : LANE_HEIGHT) + ROW_GAP;
-  const heightOf = (column: Slot<Item>[]) => column.reduce((sum, slot) => sum + roomOf(slot), 0);
+  const heightOf = (column: Slot<Item>[]) => sum(column, roomOf);
   const height = Math.max(0, ...columns.map(heightOf));
   for (const column of columns) {
     // Beside what they wait for, which avoids most crossings.
-    for (const slot of column) slot.y = slot.before.reduce((sum, { y }) => sum + y / slot.before.length, 0);
+    for (const slot of column) slot.y = sum(slot.before, ({ y }) => y / slot.before.length);
     let top = (height - heightOf(column)) / 2;
     for (const slot of column.toSorted((a, b) => a.y - b.y)) {
       slot.y = top + roomOf(slot) / 2;

@@ -3,6 +3,9 @@ import { jobPath, request } from '../api/request.js';
 /** The end of a log is shown, and the rest is a download. */
 export const TAIL_BYTES = 128 * 1024;
 
+/** The rest of the line that the cut fell in or, if that is long, the rest of the character. */
+const TORN_START = /^(?:[^\n]{0,1000}\n|\ufffd{1,3})/;
+
 /** As a terminal would leave it: without colour codes, and with the last state of each progress bar. */
 const plain = (text: string) =>
   text
@@ -17,13 +20,12 @@ const plain = (text: string) =>
  * tab, and would bring every byte of a job that prints gigabytes.
  */
 export async function readTail(id: string, stream: string, signal: AbortSignal) {
-  const response = await request('GET', `${jobPath(id)}/logs`, {
+  const { headers, bytes } = await request('GET', `${jobPath(id)}/logs`, {
     query: { stream, tail: TAIL_BYTES },
     signal,
   });
-  const isCut = Number(response.headers.get('Crema-Offset')) > 0;
-  const text = await response.text();
-  // The cut falls anywhere in a line, even inside a character.
-  const start = isCut ? text.slice(0, 1000).indexOf('\n') + 1 : 0;
-  return { text: plain(text.slice(start)), isCut };
+  const isCut = Number(headers.get('Crema-Offset')) > 0;
+  // With `stream`, a last character that is only half written is held back.
+  const text = new TextDecoder().decode(bytes, { stream: true });
+  return { text: plain(isCut ? text.replace(TORN_START, '') : text), isCut };
 }

@@ -1,4 +1,5 @@
 import { useMemo } from 'preact/hooks';
+import { listed } from '../../base/listed.js';
 import type { JobDetails, JobNode, NodePage } from '../../ce-server/rest/schemas.js';
 import { get, jobPath } from '../api/request.js';
 import { useLoaded } from '../api/use-resource.js';
@@ -27,10 +28,6 @@ async function allNodes(id: string, signal: AbortSignal): Promise<JobNode[]> {
   }
   return nodes;
 }
-
-const afterOf = ({ after }: JobNode) =>
-  after.slice(0, MAX_NAMED).join(', ') +
-  (after.length > MAX_NAMED ? ` and ${count(after.length - MAX_NAMED)} more` : '');
 
 function NodeTable({
   nodes,
@@ -68,7 +65,7 @@ function NodeTable({
           columns={[
             { head: 'Node', cell: ({ id, name }) => <a href={jobLink(id)}>{name}</a> },
             { head: 'State', class: 'tight', cell: (node) => <StateBadge of={node} /> },
-            isDag && { head: 'After', cell: afterOf },
+            isDag && { head: 'After', cell: ({ after }) => listed(after, MAX_NAMED) },
             { head: 'Reason', class: 'extra', cell: ({ reason }) => <small>{reason}</small> },
             { head: 'Attempts', class: 'number extra', cell: ({ attempts }) => attempts },
           ]}

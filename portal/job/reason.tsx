@@ -1,6 +1,7 @@
 import type { JobDetails } from '../../ce-server/rest/schemas.js';
+import { sentence } from '../format.js';
 import { lookOf, STATES } from '../jobs/states.js';
-import { Notice, sentence } from '../ui/feedback.js';
+import { Notice } from '../ui/feedback.js';
 
 const TITLES = {
   waiting: 'Why it waits',
@@ -44,7 +45,7 @@ export function Reason({ job }: { job: JobDetails }) {
       {job.warnings.length > 0 && (
         <Notice tone="busy" title="Warnings">
           {job.warnings.map((warning, index) => (
-            <p key={index}>{warning}</p>
+            <p key={index}>{sentence(warning)}</p>
           ))}
         </Notice>
       )}

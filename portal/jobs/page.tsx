@@ -1,3 +1,4 @@
+import { sum } from '../../base/sum.js';
 import type { JobCounts, JobPage, Site, Whoami } from '../../ce-server/rest/schemas.js';
 import { useResource } from '../api/use-resource.js';
 import { count } from '../format.js';
@@ -74,7 +75,7 @@ export function JobsPage({ query, user }: { query: URLSearchParams; user: Whoami
     ...Object.entries(GROUPS).map(([value, label]) => ({
       value,
       label,
-      count: counts && statesOf(value).reduce((sum, each) => sum + counts.states[each], 0),
+      count: counts && sum(statesOf(value), (each) => counts.states[each]),
     })),
   ];
   return (
@@ -90,7 +91,7 @@ export function JobsPage({ query, user }: { query: URLSearchParams; user: Whoami
       <div class="filters" role="search">
         <SearchFilter name="q" label="Search" hint="Name, id, reason, user or VO" />
         <SelectFilter name="queue" label="Queue" all="All" options={queues} />
-        <DayFilter name="since" label="Since" />
+        <DayFilter name="since" label="Since" value={filter.since ?? ''} />
         {user.isAdmin && <CheckFilter name="mine" label="Only mine" />}
         {!q && !filter.queue && <CheckFilter name="nodes" label="Nodes of workflows" />}
       </div>

@@ -10,7 +10,7 @@ import { signOut } from './session.js';
 export function Account({ user }: { user: Whoami }) {
   const action = useAction();
   const other = useStore(theme) === 'dark' ? 'light' : 'dark';
-  const roles = [user.vo, user.isAdmin && 'Administrator'].filter(Boolean).join(' · ');
+  const roles = [user.vo, user.isAdmin && 'Admin'].filter(Boolean).join(' · ');
   return (
     <div class="account">
       <div class="who" title={`${user.dn}\nSigned in by ${user.via}, until ${dateTime(user.expiresAt)}`}>

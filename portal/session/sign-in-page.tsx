@@ -1,15 +1,15 @@
 import { useEffect } from 'preact/hooks';
+import { pause, RETRY_MS } from '../api/pause.js';
 import type { Failure } from '../api/request.js';
 import { Refusal } from '../ui/feedback.js';
 import { Code, Page } from '../ui/layout.js';
 import { identify } from './session.js';
 
-const RETRY_MS = 3000;
-
 function Away({ failure }: { failure: Failure }) {
   useEffect(() => {
-    const timer = setTimeout(() => void identify(), RETRY_MS);
-    return () => clearTimeout(timer);
+    const left = new AbortController();
+    void pause(RETRY_MS, left.signal).then(() => (left.signal.aborted ? undefined : identify()));
+    return () => left.abort();
   }, [failure]);
   return (
     <Page title="The CE is away" note="This page tries again by itself, and jobs keep running.">

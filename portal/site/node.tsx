@@ -1,4 +1,5 @@
 // One worker node, in words and as a tile.
+import { sum } from '../../base/sum.js';
 import type { SiteNode } from '../../ce-server/rest/schemas.js';
 import { counted } from '../format.js';
 import { Meter } from '../ui/meter.js';
@@ -24,8 +25,7 @@ export function loadOf({ isUp, cpus, accelerators }: SiteNode): Tone {
 export function Node({ node }: { node: SiteNode }) {
   const unused: Tone = node.isUp ? 'good' : 'bad';
   const stocks = node.accelerators.length > 0 ? node.accelerators : [node.cpus];
-  const sum = (key: 'used' | 'total') => stocks.reduce((all, stock) => all + stock[key], 0);
-  const [used, total] = [sum('used'), sum('total')];
+  const [used, total] = [sum(stocks, (stock) => stock.used), sum(stocks, (stock) => stock.total)];
   return (
     <li class="node" data-tone={node.isUp ? undefined : 'bad'} title={describe(node)}>
       <b class="clipped">{node.name}</b>

@@ -1,7 +1,7 @@
 import type { Site } from '../../ce-server/rest/schemas.js';
 import { useResource } from '../api/use-resource.js';
-import { count, counted } from '../format.js';
-import { Loaded, Notice, sentence } from '../ui/feedback.js';
+import { count, counted, sentence } from '../format.js';
+import { Loaded, Notice } from '../ui/feedback.js';
 import { SelectFilter } from '../ui/filters.js';
 import { Page } from '../ui/layout.js';
 import { History } from './history.js';
@@ -16,10 +16,12 @@ export function SitePage({ query }: { query: URLSearchParams }) {
   const found = useResource<Site>('/site', {}, 5000);
   const queues = found.data?.queues ?? [];
   const queue = queues.find(({ name }) => name === query.get('queue'));
+  // Until the batch system has answered once, the CE's figures are zeros.
+  const isKnown = queues.length > 0;
   return (
     <Page
       title={found.data?.name ?? 'Site'}
-      note={found.data && `${found.data.batchSystem} · ${summaryOf(queue ?? found.data)}`}
+      note={found.data && `${found.data.batchSystem}${isKnown ? ` · ${summaryOf(queue ?? found.data)}` : ''}`}
       actions={
         (queues.length > 1 || query.has('queue')) && (
           <SelectFilter name="queue" label="Queue" all="All" options={queues.map(({ name }) => name)} />
@@ -30,7 +32,10 @@ export function SitePage({ query }: { query: URLSearchParams }) {
         {(site) => (
           <>
             {site.problem && (
-              <Notice tone="bad" title="The batch system cannot be read, so these figures are old">
+              <Notice
+                tone="bad"
+                title={`The batch system cannot be read${isKnown ? ', so these figures are old' : ''}`}
+              >
                 {sentence(site.problem)}
               </Notice>
             )}
@@ -39,7 +44,7 @@ export function SitePage({ query }: { query: URLSearchParams }) {
                 Jobs that it has accepted keep running.
               </Notice>
             )}
-            <Models capacity={queue ?? site} />
+            {isKnown && <Models capacity={queue ?? site} />}
             <History query={query} />
             <NodeMap query={query} />
             <Queues queues={queue ? [queue] : queues} />

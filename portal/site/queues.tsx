@@ -19,7 +19,7 @@ function termsOf({ isDefault, maxWallSeconds, maxGpus, maxCpus, vos }: SiteQueue
     maxCpus && counted(maxCpus, 'CPU'),
   ].filter(Boolean);
   const terms = [
-    isDefault && 'default',
+    isDefault && 'the default',
     limits.length > 0 && `up to ${limits.join(', ')}`,
     vos && `for ${vos.join(', ')}`,
   ];

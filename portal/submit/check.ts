@@ -2,7 +2,8 @@ import { useEffect, useState } from 'preact/hooks';
 import type { Verdict } from '../../ce-server/rest/schemas.js';
 import { send } from '../api/request.js';
 import { useLoaded } from '../api/use-resource.js';
-import { type Draft, FILE, readJdl } from './draft.js';
+import { type Draft, FILE } from './draft.js';
+import { readJdl } from './files.js';
 import { type Input, inputsOf } from './inputs.js';
 
 const TYPING_MS = 350;

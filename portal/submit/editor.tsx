@@ -1,6 +1,7 @@
 // A plain text area, so that keys, undo and screen readers work as ever, over a coloured copy of its text.
 import type { RefObject } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { sum } from '../../base/sum.js';
 import type { Diagnostic } from '../../ce-server/rest/schemas.js';
 
 const TOKENS =
@@ -44,7 +45,7 @@ function Line({ text, isColoured, marks }: LineProps) {
 export function jumpTo(area: HTMLTextAreaElement, { line, column }: Diagnostic): void {
   const lines = area.value.split('\n').slice(0, line ?? 1);
   const last = lines.pop() ?? '';
-  const offset = lines.reduce((sum, { length }) => sum + length + 1, offsetOf(last, column ?? 1));
+  const offset = sum(lines, ({ length }) => length + 1) + offsetOf(last, column ?? 1);
   area.focus({ preventScroll: true });
   area.setSelectionRange(offset, offset);
   area.previousElementSibling?.children[lines.length]?.scrollIntoView({ block: 'center' });

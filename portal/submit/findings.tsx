@@ -1,5 +1,5 @@
 import type { Diagnostic, Verdict } from '../../ce-server/rest/schemas.js';
-import { counted } from '../format.js';
+import { counted, sentence } from '../format.js';
 import { KINDS } from '../jobs/workflow.js';
 import { Notice } from '../ui/feedback.js';
 import { FILE } from './draft.js';
@@ -18,7 +18,7 @@ function Finding({ diagnostic, onJump }: { diagnostic: Diagnostic; onJump: (to: 
       ) : (
         line !== null && `${file ?? ''}:${line}:${column ?? 1}`
       )}{' '}
-      {message}
+      {sentence(message)}
     </li>
   );
 }
@@ -26,7 +26,8 @@ function Finding({ diagnostic, onJump }: { diagnostic: Diagnostic; onJump: (to: 
 /** What the CE makes of the draft. */
 export function Findings({ verdict, onJump }: { verdict: Verdict; onJump: (to: Diagnostic) => void }) {
   const { isValid, diagnostics, kind, nodeCount, queue } = verdict;
-  const shape = kind && `${KINDS[kind]}${nodeCount ? ` of ${counted(nodeCount, 'node')}` : ''}. `;
+  const nodes = nodeCount && kind !== 'schedule' ? ` of ${counted(nodeCount, 'node')}` : '';
+  const shape = kind && `${KINDS[kind]}${nodes}. `;
   return (
     <>
       {isValid && (

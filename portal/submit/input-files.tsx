@@ -1,4 +1,3 @@
-import { useState } from 'preact/hooks';
 import { size } from '../format.js';
 import { Badge } from '../ui/figures.js';
 import { Icon } from '../ui/icon.js';
@@ -14,8 +13,13 @@ interface Row {
   readonly file?: File;
 }
 
-export function InputFiles({ files, checked }: { files: readonly File[]; checked?: Checked }) {
-  const [isOver, setOver] = useState(false);
+interface Props {
+  readonly files: readonly File[];
+  readonly checked?: Checked;
+  readonly isDragging: boolean;
+}
+
+export function InputFiles({ files, checked, isDragging }: Props) {
   const wanted = checked ? [...checked.descriptions, ...checked.inputs].map((input) => input.wanted) : [];
   const inputs = inputsOf([...new Set(wanted)], files);
   const used = new Set(inputs.flatMap(({ uploads }) => uploads.map(({ file }) => file)));
@@ -63,20 +67,7 @@ export function InputFiles({ files, checked }: { files: readonly File[]; checked
           ]}
         />
       )}
-      <div
-        class="drop"
-        data-tone={isOver ? 'busy' : undefined}
-        onDragOver={(event) => {
-          event.preventDefault();
-          setOver(true);
-        }}
-        onDragLeave={() => setOver(false)}
-        onDrop={(event) => {
-          event.preventDefault();
-          setOver(false);
-          addFiles(Array.from(event.dataTransfer?.files ?? []));
-        }}
-      >
+      <div class="drop" data-tone={isDragging ? 'busy' : undefined}>
         <FileButton isMultiple onPick={addFiles}>
           <Icon name="upload" /> Add files
         </FileButton>

@@ -1,23 +1,11 @@
 // Which of the chosen files is which input. A browser tells only a file's base name.
+import { listed } from '../../base/listed.js';
+import { hasWildcard, matchesWildcard } from '../../jdl/wildcard.js';
 
 export interface Input {
   /** A name or a pattern; in a workflow, with its folder. */
   readonly wanted: string;
   readonly uploads: readonly { readonly name: string; readonly file: File }[];
-}
-
-/** As in sh, no wildcard matches a leading dot. Only the latest star ever needs to take more. */
-function matches(pattern: string, name: string): boolean {
-  if (name.startsWith('.') && !pattern.startsWith('.')) return false;
-  const [wanted, given] = [Array.from(pattern), Array.from(name)];
-  let [at, star, starAt] = [0, -1, 0];
-  for (let index = 0; index < given.length;) {
-    if (wanted[at] === '*') [star, starAt] = [++at, index];
-    else if (wanted[at] === '?' || wanted[at] === given[index]) [at, index] = [at + 1, index + 1];
-    else if (star >= 0) [at, index] = [star, ++starAt];
-    else return false;
-  }
-  return wanted.slice(at).every((character) => character === '*');
 }
 
 export function inputsOf(wanted: readonly string[], files: readonly File[]): Input[] {
@@ -26,7 +14,11 @@ export function inputsOf(wanted: readonly string[], files: readonly File[]): Inp
     const folder = path.slice(0, path.lastIndexOf('/') + 1);
     const base = path.slice(folder.length);
     const exact = byName.get(base);
-    const found = exact ? [exact] : /[*?]/.test(base) ? files.filter(({ name }) => matches(base, name)) : [];
+    const found = exact
+      ? [exact]
+      : hasWildcard(base)
+        ? files.filter(({ name }) => matchesWildcard(base, name))
+        : [];
     return { wanted: path, uploads: found.map((file) => ({ name: folder + file.name, file })) };
   });
 }
@@ -34,8 +26,7 @@ export function inputsOf(wanted: readonly string[], files: readonly File[]): Inp
 /** Why these cannot be uploaded, if so. */
 export function obstacleOf(inputs: readonly Input[]): string | undefined {
   const missing = inputs.filter(({ uploads }) => uploads.length === 0).map(({ wanted }) => wanted);
-  if (missing.length > 0)
-    return `add the files that it needs: ${missing.slice(0, 5).join(', ')}${missing.length > 5 ? ', …' : ''}`;
+  if (missing.length > 0) return `add the files that it needs: ${listed(missing, 5)}`;
   const names = new Map<File, string>();
   for (const { name, file } of inputs.flatMap(({ uploads }) => uploads)) {
     const other = names.get(file) ?? name;

@@ -1,7 +1,9 @@
 import type { Submitted } from '../../ce-server/rest/schemas.js';
 import { Failure, failureOf, jobPath, send } from '../api/request.js';
+import { size } from '../format.js';
 import { check } from './check.js';
 import { type Draft, FILE } from './draft.js';
+import { requireReadable } from './files.js';
 import { obstacleOf } from './inputs.js';
 
 /** A draft keeps its key while its fate is unknown, so that a second try makes no second job. */
@@ -16,6 +18,10 @@ export async function submit(draft: Draft, onProgress: (text: string) => void): 
     verdict.diagnostics.find(({ severity }) => severity === 'error')?.message ??
     obstacleOf(inputs);
   if (obstacle) throw new Failure('invalid-input', obstacle);
+  const uploads = [
+    ...new Map(inputs.flatMap((input) => input.uploads).map(({ name, file }) => [name, file])),
+  ];
+  for (const [, file] of uploads) await requireReadable(file);
 
   const key = keys.get(draft) ?? crypto.randomUUID();
   keys.set(draft, key);
@@ -23,15 +29,12 @@ export async function submit(draft: Draft, onProgress: (text: string) => void): 
     body: { jdl: draft.jdl, file: FILE, nodeFiles },
     headers: { 'Idempotency-Key': key },
   });
-  const uploads = [
-    ...new Map(inputs.flatMap((input) => input.uploads).map(({ name, file }) => [name, file])),
-  ];
   if (state === 'REGISTERED' && uploads.length > 0) {
     let doing = '';
     try {
       for (const [index, [name, file]] of uploads.entries()) {
-        doing = `${name} was not uploaded: `;
-        onProgress(`Uploading ${name}, ${index + 1} of ${uploads.length}…`);
+        doing = `"${name}" was not uploaded: `;
+        onProgress(`Uploading ${name} (${size(file.size)}), ${index + 1} of ${uploads.length}…`);
         await send('PUT', `${jobPath(id)}/input/${encodeURIComponent(name)}`, { body: file });
       }
       doing = '';

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import uPlot from 'uplot';
+import { sum } from '../../base/sum.js';
 import { amount } from '../format.js';
 import { useStore } from '../store.js';
 import { theme } from '../theme.js';
@@ -48,7 +49,7 @@ function dataOf({ kind, x, series }: Props): uPlot.AlignedData {
     x.map((_, at) =>
       series[upTo]?.values[at] === null
         ? null
-        : series.slice(0, upTo + 1).reduce((sum, { values }) => sum + (values[at] ?? 0), 0),
+        : sum(series.slice(0, upTo + 1), ({ values }) => values[at] ?? 0),
     );
   const drawn = series.map(({ values }, index) => (kind === 'lines' ? [...values] : sums(index)));
   return [[...x], ...drawn.reverse()];
@@ -83,7 +84,9 @@ function optionsOf(element: HTMLElement, props: () => Props): uPlot.Options {
     scales: {
       x: {
         time: !isBars,
-        range: (_, min, max) => (isBars ? [min - 0.5, max + 0.5] : [min, max]),
+        // Around a single value, uPlot's own `min` and `max` are far apart.
+        range: (_, min, max) =>
+          isBars ? [Math.min(...props().x) - 0.5, Math.max(...props().x) + 0.5] : [min, max],
       },
       y: { range: (_, __, max) => [0, max * 1.08 || 1] },
     },

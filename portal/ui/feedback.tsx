@@ -2,12 +2,9 @@
 import type { ComponentChildren } from 'preact';
 import type { Failure } from '../api/request.js';
 import type { Resource } from '../api/use-resource.js';
+import { sentence } from '../format.js';
 import { Empty } from './layout.js';
 import type { Tone } from './tone.js';
-
-export const sentence = (text: string) =>
-  // A name or a path keeps its case.
-  text.replace(/^[a-z]+(?= )/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
 
 interface NoticeProps {
   readonly tone: Tone;

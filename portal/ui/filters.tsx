@@ -63,19 +63,17 @@ export function SelectFilter({
   );
 }
 
-export function DayFilter({ name, label }: Props) {
-  const value = useStore(route).query.get(name) ?? '';
-  return (
-    <label>
-      {label}
-      <input
-        type="date"
-        value={value}
-        onChange={(event) => setFilter(name, event.currentTarget.value, 'replace')}
-      />
-    </label>
-  );
-}
+/** `value` is the day in force, and `none` what the address says once the field is cleared. */
+export const DayFilter = ({ name, label, value, none = '' }: Props & { value: string; none?: string }) => (
+  <label>
+    {label}
+    <input
+      type="date"
+      value={value}
+      onChange={(event) => setFilter(name, event.currentTarget.value || none, 'replace')}
+    />
+  </label>
+);
 
 export function CheckFilter({ name, label }: Props) {
   const isOn = useStore(route).query.has(name);

@@ -1,3 +1,4 @@
+import { sum } from '../../base/sum.js';
 import type { Tone } from './tone.js';
 
 export interface Part {
@@ -8,13 +9,13 @@ export interface Part {
 
 /** A bar of parts, as shares of `whole` or of their sum. Its figures must stand beside it as text. */
 export function Meter({ parts, whole }: { parts: readonly Part[]; whole?: number }) {
-  const sum = whole ?? parts.reduce((total, { value }) => total + value, 0);
+  const total = whole ?? sum(parts, ({ value }) => value);
   return (
     <div class="meter" aria-hidden="true">
       {parts
         .filter(({ value }) => value > 0)
         .map(({ tone, label, value }) => (
-          <span key={label} data-tone={tone} title={label} style={{ width: `${(100 * value) / sum}%` }} />
+          <span key={label} data-tone={tone} title={label} style={{ width: `${(100 * value) / total}%` }} />
         ))}
     </div>
   );

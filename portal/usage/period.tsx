@@ -1,5 +1,6 @@
 import { go, linkWith } from '../route.js';
 import { Choice } from '../ui/choice.js';
+import { DayFilter } from '../ui/filters.js';
 
 export type Period = Readonly<{ from: string; to: string }>;
 
@@ -30,22 +31,8 @@ export function PeriodPicker({ period: { from, to } }: { period: Period }) {
         onChange={(value) => go(linkWith({ from: value, to: null }))}
       />
       <div class="filters">
-        <label>
-          From
-          <input
-            type="date"
-            value={from}
-            onChange={(event) => go(linkWith({ from: event.currentTarget.value || 'all' }), 'replace')}
-          />
-        </label>
-        <label>
-          To
-          <input
-            type="date"
-            value={to}
-            onChange={(event) => go(linkWith({ to: event.currentTarget.value }), 'replace')}
-          />
-        </label>
+        <DayFilter name="from" label="From" value={from} none="all" />
+        <DayFilter name="to" label="To" value={to} />
       </div>
     </div>
   );

@@ -1,16 +1,11 @@
-import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { matchesWildcard } from '../../jdl/wildcard.js';
 import { inputsOf, obstacleOf } from '../../portal/submit/inputs.js';
 
-const text = (letters) => fc.string({ unit: fc.constantFrom(...letters), minLength: 1, maxLength: 6 });
-
-it('the portal picks the files for a pattern as the CE does', () => {
-  const property = fc.property(text('ab.🧬*?'), text('ab.🧬'), (pattern, name) => {
-    const [{ uploads }] = inputsOf([pattern], [{ name }]);
-    expect(uploads.length === 1).toBe(matchesWildcard(pattern, name));
-  });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+it("a pattern takes files as sh does, and puts them in the pattern's folder", () => {
+  const files = ['a.pdb', '🧬.pdb', 'ab.pdb', '.a.pdb'].map((name) => ({ name }));
+  const namesOf = (pattern) => inputsOf([pattern], files)[0].uploads.map(({ name }) => name);
+  expect(namesOf('in/?.pdb')).toEqual(['in/a.pdb', 'in/🧬.pdb']);
+  expect(namesOf('*a*')).toEqual(['a.pdb', 'ab.pdb']);
 });
 
 it('one file is never taken for those of two folders', () => {

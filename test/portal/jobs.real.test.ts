@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { gate, shellJob, useCe } from '../support/ce.js';
+import { eventually, gate, shellJob, useCe } from '../support/ce.js';
 import { describeWith } from '../support/needs.js';
 import { dag, nodesOf, sweep, WORKFLOWS } from '../support/workflows.js';
 import { browserNeeds } from './browser.js';
@@ -97,6 +97,16 @@ describeWith(browserNeeds, "the portal's pages of jobs", () => {
     expect(readFileSync(file.path, 'utf8') === files.out).toBe(true);
   });
 
+  it('half a character is shown at neither end of a log', async () => {
+    const { wait, open: release } = gate();
+    const script = `yes € | head -n 50000 | tr -d '\\n'; printf 'ab\\342\\202'; ${wait}; printf '\\254'`;
+    const page = await visit(`/jobs/${(await ce.submit(shellJob(script))).id}`);
+    const ends = async () => (await page.locator('.terminal').textContent()).replace(/€{2,}/, '…');
+    await eventually(async () => expect(await ends()).toBe('…ab'));
+    release();
+    await eventually(async () => expect(await ends()).toBe('…ab€'));
+  });
+
   it('a job that waits says why, and is cancelled only once that is confirmed', async () => {
     const holder = await ce.submit(shellJob('sleep 300', 'GPUNumber = 2;'));
     await ce.reaches(holder, 'REALLY-RUNNING');
@@ -169,6 +179,16 @@ describeWith(browserNeeds, "the portal's pages of jobs", () => {
     await shows(page.locator('main'), /Schedule of \d+ runs?.*Run_1 Done.*Downloads.*Run_1\/out.*Next run/);
     await confirm(page, 'Cancel job');
     await shows(stateOf(page), 'Cancelled');
+  });
+
+  it("the files of a schedule's runs are listed though none succeeds", async () => {
+    const { wait, open: release } = gate();
+    const job = await ce.submit(shellJob(`${wait}; exit 1`, 'Schedule = "*/3 * * * * *";'));
+    const page = await visit(`/jobs/${job.id}`);
+    await shows(card(page, 'Downloads'), 'No files');
+    release();
+    await shows(card(page, 'Downloads'), 'Run_1/err');
+    await ce.client().cancel(job.id);
   });
 
   it('a sweep is one row of the list, and a map in which any node can be found', async () => {

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { at, record } from '../accounting/records.js';
-import { shellJob } from '../support/ce.js';
+import { shellJob, shims, TestCe } from '../support/ce.js';
 import { describeWith } from '../support/needs.js';
 import { PublishingCe } from '../support/publishing.js';
 import { browserNeeds } from './browser.js';
@@ -27,6 +27,21 @@ describeWith(browserNeeds, "the portal's pages of the site", () => {
   });
   afterAll(() => ce.dispose());
   const visit = usePortal(ce);
+
+  it('a new site greets an ordinary user on every page, with nothing refused', async () => {
+    const page = await visit('/', { user: 'bob' });
+    const greetings = {
+      '/': /2 free of 2.*localhost/,
+      '/jobs': /Your jobs.*No jobs yet/,
+      '/submit': /This site can run it.*hello-gpu\.jdl/,
+      '/usage': /Your GPU hours.*No usage in this period/,
+    };
+    for (const [address, greeting] of Object.entries(greetings)) {
+      await open(page, address);
+      await shows(page.locator('main'), greeting);
+      expect(await page.getByRole('alert').allInnerTexts()).toEqual([]);
+    }
+  });
 
   it('Site follows the GPUs as a job takes one', async () => {
     const page = await visit('/');
@@ -82,6 +97,17 @@ describeWith(browserNeeds, "the portal's pages of the site", () => {
     expect(await barriersOf(page)).toEqual([]);
   });
 
+  it('the bar of a lone month is named on the axis', async () => {
+    await ce.seal([record({ id: 'lone', startTime: at('2024-06-10') - 3600, endTime: at('2024-06-10') })]);
+    const page = await visit('/jobs', { user: 'ada' });
+    await page.evaluate(() => {
+      window.drawn = [];
+      CanvasRenderingContext2D.prototype.fillText = (text) => window.drawn.push(text);
+    });
+    await open(page, '/usage?from=2024-01-01&to=2024-12-31');
+    await expect.poll(() => page.evaluate(() => window.drawn), { timeout: 30_000 }).toContain('Jun');
+  });
+
   it('an administrator drains, bans, and sends the outbox', async () => {
     await ce.seal([record({ id: 'to-send' })]);
     const page = await visit('/admin', { user: 'ada' });
@@ -109,6 +135,14 @@ describeWith(browserNeeds, "the portal's pages of the site", () => {
     await shows(card(page, 'Accounting outbox'), /Waiting [1-9]/);
     await button(page, 'Send now').click();
     await shows(card(page, 'Accounting outbox'), /Sent [1-9].*Waiting 0 records/);
+  });
+
+  it('a record that is held back is listed with its remedy', async () => {
+    await ce.seal([record({ id: 'unscored', benchmark: undefined })]);
+    const page = await visit('/admin', { user: 'ada' });
+    await button(page, 'Send now').click();
+    await shows(card(page, 'Accounting outbox'), /Waiting 1 record .*Held back Why CREAM\d+ .*pastBenchmark/);
+    expect(await barriersOf(page)).toEqual([]);
   });
 
   it('others have no Administration, and are told so at its address', async () => {
@@ -163,5 +197,26 @@ describeWith(browserNeeds, "the portal's pages of the site", () => {
     await shows(page.getByRole('alert'), 'The CE does not answer');
     await ce.start();
     await shows(page.locator('main'), /Sign in.*run crema portal/);
+  });
+});
+
+describeWith(browserNeeds, 'the portal of a CE that has never reached its batch system', () => {
+  const ce = new TestCe();
+  beforeAll(async () => {
+    const down = 'echo "Unable to contact slurm controller" >&2; exit 1';
+    const commands = ['sinfo', 'squeue', 'scontrol', 'sacct', 'sbatch', 'scancel'];
+    const PATH = shims(Object.fromEntries(commands.map((name) => [name, down])));
+    await ce.configure({ config: { lrms: { type: 'slurm' } }, env: { PATH } });
+    await ce.start();
+  });
+  afterAll(() => ce.dispose());
+  const visit = usePortal(ce);
+
+  it('says why, and shows no figures', async () => {
+    const page = await visit('/', { user: 'ada' });
+    await shows(page.getByRole('alert'), /Unable to contact slurm controller/);
+    expect(await page.locator('main').innerText()).not.toMatch(/free of|0 nodes|figures are old/);
+    await open(page, '/admin');
+    await shows(card(page, 'Health'), /Batch system .*Unable to contact/);
   });
 });

@@ -3,12 +3,11 @@ import { eventually, shellJob, useCe } from '../support/ce.js';
 import { describeWith } from '../support/needs.js';
 import { WORKFLOWS } from '../support/workflows.js';
 import { browserNeeds } from './browser.js';
-import { button, card, open, shows, usePortal } from './visit.js';
+import { button, card, editorOf, open, shows, usePortal } from './visit.js';
 
 describeWith(browserNeeds, "the portal's Submit page", () => {
   const ce = useCe({ config: { workflows: WORKFLOWS, sandbox: { quotaMiB: 1 } } });
   const visit = usePortal(ce);
-  const editorOf = (page) => page.getByRole('textbox', { name: 'JDL' });
   const file = (name, content) => ({ name, mimeType: 'text/plain', buffer: Buffer.from(content) });
   const add = (page, ...files) => page.getByLabel('Add files').setInputFiles(files);
   const named = async (name) => (await ce.http('GET', `/jobs?q=${name}`)).json.jobs;

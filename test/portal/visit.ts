@@ -38,6 +38,7 @@ export const linkFor = async (ce, user) => (await ce.http('POST', '/portal/links
 export const open = (page, address) => page.goto(`/portal/#${address}`);
 
 export const card = (page, name) => page.getByRole('region', { name, exact: true });
+export const editorOf = (page) => page.getByRole('textbox', { name: 'JDL' });
 export const button = (within, name) => within.getByRole('button', { name, exact: true });
 
 /** Waits until an element's text has this text or pattern. Runs of white space count as one blank. */
