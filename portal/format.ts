@@ -57,7 +57,7 @@ export function personOf(dn: string): string {
 }
 
 /** The CE gives a cause for each queue that cannot take a job, all on one line. */
-const NEXT_CAUSE = /(?<=\.) (?=queue |\w+ [^;]{1,200} is not offered by )/;
+const NEXT_CAUSE = /(?<=\.) (?=Queue |\w+ [^;]{1,200} is not offered by )/;
 
 /** A message of the CE's, with capitals and local times. A name, a path or a command that failed keeps its case. */
 export const sentence = (message: string) =>

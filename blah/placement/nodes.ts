@@ -1,5 +1,6 @@
 import type { AcceleratorModel } from '../../accelerators/model.js';
 import { labelOf } from '../../accelerators/names.js';
+import { counted } from '../../base/counted.js';
 import { sum } from '../../base/sum.js';
 import type { ResourceRequest } from '../../jdl/spec.js';
 import type { Resources } from '../launch.js';
@@ -84,7 +85,8 @@ export function fitNodes(
     queue.maxNodes ?? Infinity,
   );
   const nodes = request.nodes ?? Math.min(fewestNodes(kinds, request.cpus ?? 1, cpusPerNode), maxNodes);
-  if (nodes > maxNodes) return new Misfit('HostNumber', nodes, `gives such a job at most ${maxNodes} nodes`);
+  if (nodes > maxNodes)
+    return new Misfit('HostNumber', nodes, `gives such a job at most ${counted(maxNodes, 'node')}`);
   const maxCpus = cpusOn(kinds, nodes, cpusPerNode);
   const maxMemoryMiB = most(kinds, (kind) => kind.memoryMiB);
 
@@ -100,8 +102,10 @@ export function fitNodes(
   const cpus = request.cpus ?? nodes * (cpusPerNode ?? Math.max(defaultCpus ?? 1, 1));
   const memoryMiB =
     request.memoryMiB ?? perGpu(policy.defaults?.memoryMiBPerGpu, maxMemoryMiB, queue.maxMemoryMiB);
-  if (cpus > maxCpus || nodes === 0)
-    return new Misfit('CPUNumber', cpus, `gives such a job at most ${maxCpus} CPUs`);
+  if (cpus > maxCpus || nodes === 0) {
+    const layout = cpusPerNode ? `, on ${counted(nodes, 'node')} with SMPGranularity ${cpusPerNode}` : '';
+    return new Misfit('CPUNumber', cpus, `gives such a job at most ${counted(maxCpus, 'CPU')}${layout}`);
+  }
 
   // A whole-node job holds all that its nodes have, whatever it asks for.
   const held = wholeNodes

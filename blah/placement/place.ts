@@ -120,5 +120,9 @@ function refusalFor(misfits: ReadonlyMap<string, Misfit>): Refusal {
       : `${attribute} ${asked} is not offered by ${named(queues)}; ${queues.length > 1 ? 'each' : 'it'} ${has}`,
   );
   const [first] = misfits.values();
-  return new Refusal(first?.attribute ?? 'QueueName', sentences.join('. '), first?.offset);
+  return new Refusal(
+    first?.attribute ?? 'QueueName',
+    sentences.join('. ').replaceAll('. queue ', '. Queue '),
+    first?.offset,
+  );
 }

@@ -25,6 +25,8 @@ const UNSUPPORTED: readonly (readonly [string, (spec: JobSpec) => string | undef
   ],
 ];
 
+const SMALLEST = { nodes: 1, cpus: 1, wholeNodes: false };
+
 /** The parts of a CE id. As in CREAM, they override the JDL. */
 export interface Target {
   readonly queue?: string;
@@ -61,6 +63,8 @@ export function admit(
     }
     if (!target.hasProxy) checkNeedsNoProxy({ spec, locate }, target);
     const { scripted, terms, warnings } = meetEnvironments(spec, site, target.hasProxy);
+    // A feature that is off is the cause to name, even of a job that is too large as well.
+    site.features?.provide({ spec, resources: SMALLEST, vo: target.vo });
     const placed = placeWith(
       [...termsOf(spec.ceRequirements), ...terms],
       spec.resources,

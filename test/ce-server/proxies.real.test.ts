@@ -129,7 +129,7 @@ describeWith({ commands: ['curl', 'openssl'] }, "a job's proxy", () => {
         try {
           return hasKey(readFileSync(file, 'latin1')) ? [[name, statSync(file).mode & 0o777]] : [];
         } catch (error) {
-          if (!['ENOENT', 'EISDIR'].includes(error.code)) throw error;
+          if (!['ENOENT', 'EISDIR', 'ENXIO'].includes(error.code)) throw error;
           return [];
         }
       });

@@ -4,10 +4,10 @@ import { dateTime, sentence } from '../../portal/format.js';
 it('each cause of a refusal is a sentence on a line of its own', () => {
   const causes = [
     'GPUModel "K80" is not offered by queue gpu; it has A100, Tesla T4.',
-    'queue long is draining, and takes no jobs now.',
+    'Queue long is draining, and takes no jobs now.',
     'MaxWallTime 7200 is not offered by queue short; it allows at most 60 s',
   ];
-  expect(sentence(causes.join(' '))).toBe(causes.join('\n').replace('\nqueue', '\nQueue'));
+  expect(sentence(causes.join(' '))).toBe(causes.join('\n'));
 });
 
 it('a time is shown as the reader writes it, and names and quoted values stay as they are', () => {

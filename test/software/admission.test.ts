@@ -96,6 +96,12 @@ describe('the CE and discovery', () => {
     ['CondaEnvironment = "environment.yml";', { software }, /is a file/],
     ['CondaEnvironment = "/a:b";', { software }, /cannot be put in PATH/],
     ['JobType = "MPI";', {}, /JobType "MPI" is not enabled/],
+    ['JobType = "MPI"; HostNumber = 3;', {}, /JobType "MPI" is not enabled/],
+    [
+      'JobType = "MPI"; CPUNumber = 6; SMPGranularity = 2;',
+      { mpi: {} },
+      /at most 4 CPUs, on 2 nodes with SMPGranularity 2$/,
+    ],
     ['JobType = "MPI";', refusing, /JobType "MPI" cannot be given here: not here/],
     [
       'JobType = "MPI"; CPUNumber = 9;',
