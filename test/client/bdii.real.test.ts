@@ -110,7 +110,8 @@ describeWith(
           jdl: readFileSync(`${samples}/jdl/${name}`, 'utf8'),
           proxyFile: '/nonexistent',
         };
-        const found = await discover(options).catch((error) => void expect(error.code).toBe('invalid-jdl'));
+        const refusal = name.startsWith('wms-dag') ? 'invalid-input' : 'invalid-jdl';
+        const found = await discover(options).catch((error) => void expect(error.code).toBe(refusal));
         reasons.push(...(found?.rejected ?? []).map(({ reason }) => reason));
       }
       expect(new Set(reasons.filter((reason) => reason.startsWith('Requirements')))).toEqual(
