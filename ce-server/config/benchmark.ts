@@ -3,13 +3,13 @@ import { modelsCalled } from '../../accelerators/names.js';
 import { matchesGlob } from '../../base/glob.js';
 import { count, text } from '../../base/settings.js';
 import type { WorkerNode } from '../../blah/inventory.js';
+import { listOf } from './list.js';
 
 const score = z.number().positive().max(1e6);
 
 const kind = z
   .strictObject({
-    nodes: z
-      .array(text, 'must be a list, such as ["gpu*", wn01]')
+    nodes: listOf(text, 'must be a list, such as ["gpu*", wn01]')
       .min(1)
       .max(1000)
       .optional()

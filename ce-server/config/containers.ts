@@ -3,6 +3,7 @@ import { messageOf } from '../../base/errors.js';
 import { path, seconds, word } from '../../base/settings.js';
 import { parseImage, parseImagePattern } from '../../blah/containers/image.js';
 import { RUNTIME_NAMES, RUNTIMES } from '../../blah/containers/runtimes.js';
+import { listOf } from './list.js';
 
 const readBy = (parse: (text: string) => unknown) =>
   path.superRefine((text, context) => {
@@ -14,15 +15,14 @@ const readBy = (parse: (text: string) => unknown) =>
   });
 
 const folder = path.regex(/^\/[^:,"]+$/, 'must be an absolute path other than /, with none of : , "');
-const options = z.array(path, 'must be a list, with one word in each item').max(100).default([]);
+const options = listOf(path, 'must be a list, with one word in each item').max(100).default([]);
 
 const mount = z.strictObject({
   name: word.describe('What `ContainerMounts` calls it. Several VOs may each have a mount of one name'),
   source: folder.describe('The folder on the worker nodes'),
   target: folder.optional().describe('Where the container sees it, if not at the same path'),
   writable: z.boolean().default(false).describe('Jobs may write there, as far as their accounts may'),
-  vos: z
-    .array(word, 'must be a list of VO names, such as [enmr.eu, dteam]')
+  vos: listOf(word, 'must be a list of VO names, such as [enmr.eu, dteam]')
     .min(1)
     .max(1000)
     .optional()
@@ -39,21 +39,19 @@ export const containersSchema = z
     command: path
       .optional()
       .describe("The runtime's program on the nodes, if it is not in the PATH by that name"),
-    images: z
-      .array(readBy(parseImagePattern), 'must be a list, such as ["docker.io/library/*"]')
+    images: listOf(readBy(parseImagePattern), 'must be a list, such as ["docker.io/library/*"]')
       .max(1000)
       .optional()
       .describe('The only images that jobs may name; `*` stands for any text'),
     required: z.boolean().default(false).describe('No job runs outside a container'),
     defaultImage: readBy(parseImage).optional().describe('For a job that needs an image and names none'),
-    mounts: z.array(mount, 'must be a list').max(1000).default([]),
+    mounts: listOf(mount, 'must be a list').max(1000).default([]),
     cacheDir: folder.optional().describe('A folder of mode 1777 on the nodes, where pulled images are kept'),
     cacheHours: z.number().positive().max(720).default(24).describe('When a cached tag is pulled again'),
     pullSeconds: seconds.default(1800).describe('The longest that a job may take to fetch its image'),
     pullOptions: options.describe("More words for the runtime's `pull`"),
     runOptions: options.describe("More words for the runtime's `run` or `exec`"),
-    environment: z
-      .array(path.regex(/^[A-Za-z_]\w*=/, 'must be NAME=VALUE'), 'must be a list of NAME=VALUE')
+    environment: listOf(path.regex(/^[A-Za-z_]\w*=/, 'must be NAME=VALUE'), 'must be a list of NAME=VALUE')
       .max(100)
       .default([])
       .describe('Variables for the runtime, as `NAME=VALUE`. The container does not get them'),

@@ -1,6 +1,7 @@
 import { BlockList, isIP } from 'node:net';
 import { z } from 'zod';
 import { text } from '../../base/settings.js';
+import { listOf } from './list.js';
 
 const familyOf = (address: string) => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
@@ -13,14 +14,10 @@ function parseNetwork(written: string): { address: string; bits: number } | unde
 
 export const metricsSchema = z
   .strictObject({
-    allow: z
-      .array(
-        text.refine(
-          parseNetwork,
-          'must be an IP address or a network, such as 192.0.2.0/24; not a host name',
-        ),
-        'must be a list, such as [192.0.2.7, "2001:db8::/32"]',
-      )
+    allow: listOf(
+      text.refine(parseNetwork, 'must be an IP address or a network, such as 192.0.2.0/24; not a host name'),
+      'must be a list, such as [192.0.2.7, "2001:db8::/32"]',
+    )
       .max(1000)
       .default(['127.0.0.0/8', '::1'])
       .describe('Addresses and networks that may read [`/metrics`](monitoring.md) with no credential'),

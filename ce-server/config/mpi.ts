@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { path } from '../../base/settings.js';
 import { PLACEHOLDER, PLACEHOLDERS } from '../../blah/wrapper/mpi.js';
+import { listOf } from './list.js';
 import { softwareName } from './software.js';
 
 const KNOWN = PLACEHOLDERS.map((name) => `{${name}}`);
@@ -9,7 +10,7 @@ const word = path.refine(
   (text) => [...text.matchAll(PLACEHOLDER)].every(([found]) => KNOWN.includes(found)),
   `has an unknown placeholder; there are ${KNOWN.join(', ')}`,
 );
-const words = z.array(word, 'must be a list of words, such as [--mpi=pmix] or [-n, "{ranks}"]').max(100);
+const words = listOf(word, 'must be a list of words, such as [--mpi=pmix] or [-n, "{ranks}"]').max(100);
 
 export const mpiSchema = z
   .strictObject({

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { count, word } from '../../base/settings.js';
+import { listOf } from './list.js';
 
 const amount = z.int().nonnegative().max(1e9);
 
-export const queueVosSchema = z
-  .array(word, 'must be a list of VO names, such as [enmr.eu, dteam]')
+export const queueVosSchema = listOf(word, 'must be a list of VO names, such as [enmr.eu, dteam]')
   .min(1)
   .max(1000)
   .describe('The only [VOs that may use](policy.md#vos-of-a-queue) the queue');

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { path, text } from '../../base/settings.js';
 import { BUILT_IN_ENVIRONMENTS } from '../../jdl/runtime-environments.js';
+import { listOf } from './list.js';
 
 const environment = z.strictObject({
   name: text
@@ -9,8 +10,10 @@ const environment = z.strictObject({
   script: path.describe("A file of sh on the CE's host, which is sourced in the job"),
 });
 
-export const runtimeEnvironmentsSchema = z
-  .array(environment, 'must be a list, such as [{ name: APPS/GROMACS-2024.1, script: gromacs.sh }]')
+export const runtimeEnvironmentsSchema = listOf(
+  environment,
+  'must be a list, such as [{ name: APPS/GROMACS-2024.1, script: gromacs.sh }]',
+)
   .max(1000)
   .refine((all) => new Set(all.map(({ name }) => name.toLowerCase())).size === all.length, 'has a name twice')
   .default([]);

@@ -5,6 +5,7 @@ import { count, directives, path, seconds, text, word } from '../../base/setting
 import { lrmsSchema } from '../../blah/options.js';
 import { cronExpression } from '../cron.js';
 import { gridftpSchema } from './gridftp.js';
+import { listOf } from './list.js';
 import { limitsSchema, queueVosSchema } from './policy.js';
 import { portalSchema } from './portal.js';
 import { publishSchema } from './publish.js';
@@ -31,7 +32,7 @@ const address = z.string('must be "HOST:PORT", such as "0.0.0.0:8443"').transfor
 /** YAML reads `8.0` as the number 8. */
 const oneDecimal = (value: unknown) => (typeof value === 'number' ? value.toFixed(1) : value);
 
-const software = z.array(text, 'must be a list, such as [CUDA-12.4, VO-biomed-CVMFS]').max(10_000);
+const software = listOf(text, 'must be a list, such as [CUDA-12.4, VO-biomed-CVMFS]').max(10_000);
 
 const dns = z
   .array(z.string().max(1024).startsWith('/', 'must be a DN in slash form: /DC=org/CN=Name'))
@@ -164,11 +165,10 @@ export const configSchema = z.strictObject({
     .prefault({}),
   tokens: tokensSchema,
   lrms: lrmsSchema,
-  queues: z
-    .array(
-      z.preprocess((entry) => (typeof entry === 'string' ? { name: entry } : entry), queue),
-      'must be a list, such as [gpu, { name: long, limits: { gpus: 2 } }]',
-    )
+  queues: listOf(
+    z.preprocess((entry) => (typeof entry === 'string' ? { name: entry } : entry), queue),
+    'must be a list, such as [gpu, { name: long, limits: { gpus: 2 } }]',
+  )
     .min(1)
     .max(1000)
     .refine((queues) => new Set(queues.map(({ name }) => name)).size === queues.length, 'names a queue twice')

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { path, seconds, text } from '../../base/settings.js';
 import { MAX_MODULES, SOFTWARE_NAME } from '../../blah/placement/software.js';
+import { listOf } from './list.js';
 
 /** These are used on the worker nodes too, where the configuration's folder means nothing. */
 const onNodes = path.regex(/^\/[^:]*$/, 'must be an absolute path with no ":"');
@@ -44,8 +45,7 @@ const conda = z.strictObject({
     .max(100)
     .default([])
     .describe("Folders, such as conda's `envs`, whose environments are offered under their own names"),
-  environments: z
-    .array(environment, 'must be a list, such as [{ name: pytorch, prefix: /sw/pytorch }]')
+  environments: listOf(environment, 'must be a list, such as [{ name: pytorch, prefix: /sw/pytorch }]')
     .max(1000)
     .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'has a name twice')
     .default([]),

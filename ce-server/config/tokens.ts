@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { text, word } from '../../base/settings.js';
 import { ACCOUNT, POOL } from '../../security/grid-mapfile.js';
+import { listOf } from './list.js';
 
 const mapping = z.strictObject({
   subject: text.optional().describe("The token's `sub`"),
@@ -23,7 +24,7 @@ const issuer = z.strictObject({
     )
     .describe('An issuer of [bearer tokens](tokens.md), exactly as in their `iss`'),
   vo: word.describe('The VO that it speaks for'),
-  map: z.array(mapping, 'must be a list, such as [{ group: /vo/pilots, account: pilot }]').min(1).max(10_000),
+  map: listOf(mapping, 'must be a list, such as [{ group: /vo/pilots, account: pilot }]').min(1).max(10_000),
 });
 
 export const tokensSchema = z
