@@ -20,7 +20,8 @@ function ignoring<T>(code: string, act: () => T): T | undefined {
   try {
     return act();
   } catch (error) {
-    return unless(code)(error);
+    unless(code)(error);
+    return undefined;
   }
 }
 

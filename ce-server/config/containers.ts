@@ -58,7 +58,7 @@ export const containersSchema = z
   })
   .refine(({ runtime, cacheDir }) => cacheDir === undefined || !RUNTIMES[runtime].hasOwnCache, {
     path: ['cacheDir'],
-    message: 'has no use with this runtime, whose daemon keeps the images',
+    error: 'has no use with this runtime, whose daemon keeps the images',
   })
   .optional();
 

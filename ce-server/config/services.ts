@@ -24,7 +24,7 @@ export const servicesSchema = z
   })
   .refine(({ firstPort, lastPort }) => firstPort <= lastPort, {
     path: ['lastPort'],
-    message: 'is below firstPort',
+    error: 'is below firstPort',
   })
   .optional();
 
