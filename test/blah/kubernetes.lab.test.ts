@@ -150,10 +150,7 @@ describeWith(kubernetesNeeds, "Kubernetes' real control plane, with a stand-in k
         out: 'atoms\n',
         err: expect.stringContaining('Read-only'),
       });
-      expect(await ce.run(mounting('home'))).toMatchObject({
-        state: 'ABORTED',
-        reason: expect.stringContaining('no claim for /home'),
-      });
+      await expect(ce.submit(mounting('home'))).rejects.toThrow('no claim for /home');
     });
 
     it('is given up at once if it does not exist, and in time if it cannot be pulled; the GPUs are freed', async () => {
