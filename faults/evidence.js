@@ -27,6 +27,13 @@ function completionsOf(log) {
   });
 }
 
+/** The batch ids that a controller gave out again, having forgotten their jobs in a crash. */
+function reusedIdsOf(log) {
+  const ids = linesOf(log).flatMap((line) => /_submit_batch_job: JobId=(\d+)/.exec(line)?.[1] ?? []);
+  const seen = new Set();
+  return ids.filter((id) => seen.has(id) || !seen.add(id));
+}
+
 async function recordsOf(admin) {
   const records = [];
   for (let page = { hasMore: true }; page.hasMore; records.push(...page.records))
@@ -81,6 +88,7 @@ export async function gather({ site, stories, strikes }) {
     faults: strikes.history,
     runs: runsOf(path('ledger')),
     completions: completionsOf(path('slurm/log/jobcomp.txt')),
+    reusedIds: reusedIdsOf(path('slurm/log/slurmctld.log')),
     records,
     leftovers: [...remains, ...strays(site)],
     deaths: server.deaths,

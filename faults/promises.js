@@ -13,12 +13,14 @@ const meets = (span, faults, kind, ...variants) =>
   faults.some((fault) => fault.kind === kind && variants.includes(fault.variant) && overlaps(span, fault));
 
 /** Why the state that a job ended in is not the true one, if it is not. `run` is its payload's last. */
-function untruthOf(story, run, completions, faults) {
+function untruthOf(story, run, { completions, faults, reusedIds }) {
   const { job, status, output } = story;
   const hasEnded = run?.notes.includes('ended') && run.batchId === status.batchId;
   const inSlurm = completions.of(status.batchId).map(({ state }) => state);
-  // A controller that crashes forgets its last seconds, kills the jobs of those, and those that get their ids.
+  // A controller that crashes forgets its last seconds, kills the jobs of those, and those that get their ids,
+  // which may be given out long after.
   const mayBeForgotten = meets(story, faults, 'outage', 'crashed');
+  const mayClash = mayBeForgotten || reusedIds.includes(status.batchId);
   const mayBeKilled = mayBeForgotten || inSlurm.includes('PREEMPTED');
 
   if (status.state === 'DONE-OK') {
@@ -30,7 +32,7 @@ function untruthOf(story, run, completions, faults) {
     return run.notes.includes('wrote') && output !== `${job.key}\n` ? 'its output is wrong' : undefined;
   }
   if (status.state === 'CANCELLED')
-    return job.command === 'cancel' || (mayBeForgotten && inSlurm.includes('CANCELLED'))
+    return job.command === 'cancel' || (mayClash && inSlurm.includes('CANCELLED'))
       ? undefined
       : 'nobody cancelled it';
   if (/preempted/.test(status.reason))
@@ -47,7 +49,7 @@ function untruthOf(story, run, completions, faults) {
   return couldNotBegin || mayBeForgotten ? undefined : 'no fault accounts for that';
 }
 
-function* trueEnds({ stories, runs, completions, faults }) {
+function* trueEnds({ stories, runs, completions, faults, reusedIds }) {
   const [runsOf, inSlurm] = [
     groups(runs, ({ key }) => key).of,
     groups(completions, ({ batchId }) => batchId),
@@ -59,7 +61,7 @@ function* trueEnds({ stories, runs, completions, faults }) {
       yield `${name} got no further than "${step}"${lastSeen ? `, as ${lastSeen}` : ''}: ${error}`;
       continue;
     }
-    const untruth = untruthOf(story, runsOf(job.key).at(-1), inSlurm, faults);
+    const untruth = untruthOf(story, runsOf(job.key).at(-1), { completions: inSlurm, faults, reusedIds });
     if (untruth) yield `${name} is ${status.state} (${status.reason}), but ${untruth}`;
     if (
       history.findIndex((state) => FINAL.includes(state)) !== history.length - 1 ||

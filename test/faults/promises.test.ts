@@ -20,6 +20,7 @@ function sound() {
     records: [{ id: 'crema_x_1_1', jobId: 'J', ...times }],
     completions: [{ name: 'crema_x_1_1', state: 'FAILED', ...times }],
     faults: [{ kind: 'fullDisk', variant: 'both', from: 0, to: 30 }],
+    reusedIds: [],
     leftovers: [],
     deaths: [],
     errors: [],
@@ -69,6 +70,16 @@ it('takes a node failure for a lost launch only while the controller was stopped
   expect(breachesOf(evidence)).toEqual([expect.stringContaining('no fault accounts')]);
   evidence.faults.push({ kind: 'outage', variant: 'stopped', from: 0, to: 30 });
   expect(breachesOf(evidence)).toEqual([]);
+});
+
+it("takes a cancellation for Slurm's own only if the job's id was reused, and Slurm logged it", () => {
+  const evidence = { ...sound(), reusedIds: ['7'] };
+  const breach = [expect.stringContaining('nobody cancelled it')];
+  ending('CANCELLED', 'cancelled in the batch system')(evidence);
+  expect(breachesOf(evidence)).toEqual(breach);
+  evidence.completions[0].state = 'CANCELLED';
+  expect(breachesOf(evidence)).toEqual([]);
+  expect(breachesOf({ ...evidence, reusedIds: ['8'] })).toEqual(breach);
 });
 
 it('makes the same plan of the same seed, with as many kills as asked', () => {
