@@ -83,6 +83,8 @@ export interface Adapter {
   /** Holds a job that waits, and stops one that runs. */
   suspend(job: BatchRef): Promise<void>;
   resume(job: BatchRef): Promise<void>;
+  /** For a batch system that can forget that it has stopped a job: makes sure that one that it lists as running does run. */
+  wake?(job: BatchRef): Promise<void>;
   /**
    * The host name or address of the node that runs a job's script, or `undefined` if none does. The CE connects there
    * for a service, so it comes from nothing that the job's owner can edit.

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unless } from '../../base/errors.js';
 import { inTurns } from '../../base/turns.js';
-import type { Adapter, AdapterContext, BatchEnd, BatchJob, BatchRef, Sought } from '../adapter.js';
+import type { Adapter, AdapterContext, BatchEnd, BatchJob, BatchLive, BatchRef, Sought } from '../adapter.js';
 import { historyByIds } from '../history.js';
 import type { Inventory } from '../inventory.js';
 import type { Launch } from '../launch.js';
@@ -85,6 +85,15 @@ export class SlurmAdapter implements Adapter {
     const state = await this.#stateOf(job);
     if (state === 'held') await this.#control(job, 'scontrol', 'release');
     if (state === 'suspended') await this.#control(job, 'scancel', '--full', '--signal=CONT');
+    if (state === 'running') await this.wake(job);
+  }
+
+  // A controller that crashes forgets its last seconds. A job that Slurm itself has suspended has a reason, and is Slurm's
+  // to continue.
+  async wake(job: BatchRef): Promise<void> {
+    const { state, reason } = await this.#live(job);
+    if (state === 'running' && reason === undefined)
+      await this.#control(job, 'scancel', '--full', '--signal=CONT');
   }
 
   async locate(job: BatchRef): Promise<string | undefined> {
@@ -128,11 +137,15 @@ export class SlurmAdapter implements Adapter {
     return inTurns(parseHistory(outputOf('sacct', completed), separator));
   }
 
-  async #stateOf(job: BatchRef): Promise<BatchJob['state']> {
-    const found = belongingTo([job], await this.#queue(`--user=${job.account}`));
-    const state = found.find(({ batchId }) => batchId === job.batchId)?.state ?? 'ended';
-    if (state === 'ended') throw hasEnded('Slurm', job);
-    return state;
+  async #live(job: BatchRef): Promise<BatchLive> {
+    const listed = belongingTo([job], await this.#queue(`--user=${job.account}`));
+    const found = listed.find(({ batchId }) => batchId === job.batchId);
+    if (!found || found.state === 'ended') throw hasEnded('Slurm', job);
+    return found;
+  }
+
+  async #stateOf(job: BatchRef): Promise<BatchLive['state']> {
+    return (await this.#live(job)).state;
   }
 
   async #control(job: BatchRef, ...argv: [string, ...string[]]): Promise<void> {

@@ -198,6 +198,8 @@ export class Tracker {
     if (job.endedAt !== null || attempt.result) this.expectEnd(job);
 
     if (attempt.startedAt === undefined && found.state === 'running') this.ticker.hurry(this.#busyPollMs);
+    if (job.state === 'HELD' && attempt.startedAt !== undefined && found.state === 'running')
+      await this.parts.adapter.wake?.(found);
     if (attempt.goneSince !== undefined || isNews(before, found))
       await this.parts.lifecycle.observed(attempt.tag, found, job.state);
   }
