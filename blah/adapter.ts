@@ -13,8 +13,8 @@ export interface BatchRef {
   readonly batchId: string;
   /** Unix seconds. It tells a job that has changed its name from a later one with its id. */
   readonly submitTime?: number;
-  /** A poll has just found the job, under another name than its tag. */
-  readonly isRenamed?: boolean;
+  /** The name under which a poll has just found the job, if that is not its tag. */
+  readonly renamedTo?: string;
 }
 
 /** An attempt, whose batch id may not be known yet. */

@@ -23,7 +23,7 @@ class Owned<Job extends BatchRef> {
     const numbered = this.#byId.get(job.batchId);
     const secondsApart = Math.abs((numbered?.submitTime ?? NaN) - (job.submitTime ?? NaN));
     if (numbered?.account === job.account && secondsApart <= SAME_SUBMIT_SECONDS)
-      this.jobs.push({ ...job, tag: numbered.tag, isRenamed: true });
+      this.jobs.push({ ...job, tag: numbered.tag, renamedTo: job.tag });
     else if (isNamed) this.jobs.push(job);
   };
 }

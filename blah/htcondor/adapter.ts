@@ -45,10 +45,13 @@ const CONTROL = { tries: 25, pauseMs: 200 };
 const clusterOf = ({ batchId }: BatchRef): number => parseInt(batchId);
 const least = (numbers: readonly number[]): number => numbers.reduce((a, b) => Math.min(a, b));
 
+const byIdAndOwner = (job: BatchRef): string =>
+  `ClusterId == ${clusterOf(job)} && Owner == ${quoted(job.account)}`;
+
 /** Ids are reused, so the tag is part of this, unless the job has changed it. */
 function constraintFor(job: BatchRef): string {
-  const tag = job.isRenamed ? '' : ` && CremaTag == ${quoted(job.tag)}`;
-  return `ClusterId == ${clusterOf(job)} && Owner == ${quoted(job.account)}${tag}`;
+  const tag = job.renamedTo === undefined ? ` && CremaTag == ${quoted(job.tag)}` : '';
+  return byIdAndOwner(job) + tag;
 }
 
 export class HtcondorAdapter implements Adapter {
@@ -175,7 +178,7 @@ export class HtcondorAdapter implements Adapter {
     step: (found: ListedJob, constraint: string) => Promise<Completed | undefined>,
   ): Promise<void> {
     for (let tries = 1; ; tries++) {
-      const [found] = belongingTo([job], await this.#queue(constraintFor({ ...job, isRenamed: true })));
+      const [found] = belongingTo([job], await this.#queue(byIdAndOwner(job)));
       if (!found || found.state === 'ended' || found.state === 'unknown') throw hasEnded('HTCondor', job);
       const completed = await step(found, constraintFor(found));
       if (completed === undefined) return;

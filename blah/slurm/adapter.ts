@@ -67,7 +67,12 @@ export class SlurmAdapter implements Adapter {
 
   async cancel(job: BatchRef): Promise<void> {
     // The name guards against an id that Slurm has since given to another job.
-    await this.#control(job, 'scancel', '--quiet', ...(job.isRenamed ? [] : [`--name=${job.tag}`]));
+    await this.#control(
+      job,
+      'scancel',
+      '--quiet',
+      ...(job.renamedTo === undefined ? [`--name=${job.tag}`] : []),
+    );
   }
 
   // An owner may not `scontrol suspend`, and a hold does nothing to a job that runs. Holding first leaves no

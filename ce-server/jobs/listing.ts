@@ -1,8 +1,9 @@
 // A poll concerns every attempt, and few of them have changed. This finds those few, without holding the others' records.
 import { addTo } from '../../base/group.js';
 import { throughTurns } from '../../base/turns.js';
-import type { Adapter, BatchJob, BatchLive } from '../../blah/adapter.js';
+import type { Adapter, BatchJob, BatchLive, BatchRef } from '../../blah/adapter.js';
 import type { Outline } from '../store/attempts.js';
+import type { Store } from '../store/store.js';
 import { isFinal } from './states.js';
 
 /** An attempt as it was before the poll began, and the batch jobs that the poll showed of it. */
@@ -27,14 +28,28 @@ function isUneventful(outline: Outline, listed: readonly BatchJob[]): boolean {
   return !outline.isEnding && !mayHaveExpired && !isNews(outline, found);
 }
 
+/**
+ * A batch system that has crashed may give an attempt's id to the account's next. To an adapter that was not asked about
+ * the second, that looks like the first under a new name.
+ */
+export function isAnothers({ attempts }: Store, { renamedTo, account, batchId }: BatchRef): boolean {
+  const named = renamedTo === undefined ? undefined : attempts.byTag(renamedTo);
+  if (!named) return false;
+  return named.account === account && (named.phase === 'submitting' || named.batchId === batchId);
+}
+
 /** Polls for these attempts, and gives those that need something done. */
-export async function sightingsOf(adapter: Adapter, outlines: readonly Outline[]): Promise<Sighting[]> {
+export async function sightingsOf(
+  store: Store,
+  adapter: Adapter,
+  outlines: readonly Outline[],
+): Promise<Sighting[]> {
   const all = await adapter.poll(outlines);
   const byTag = new Map<string, BatchJob[]>();
   const sightings: Sighting[] = [];
   function* sift() {
     for (const found of all) {
-      addTo(byTag, found.tag, found);
+      if (!isAnothers(store, found)) addTo(byTag, found.tag, found);
       yield;
     }
     for (const outline of outlines) {

@@ -11,7 +11,7 @@ import { Ticker } from '../ticker.js';
 import { FairQueue } from './fair-queue.js';
 import type { Folders } from './folders.js';
 import type { Lifecycle } from './lifecycle.js';
-import { isNews, type Sighting, sightingsOf } from './listing.js';
+import { isAnothers, isNews, type Sighting, sightingsOf } from './listing.js';
 import { expiryOf, wasRenewed } from './proxies.js';
 import type { RestoredJobs } from './restored.js';
 import type { Sealer } from './sealer.js';
@@ -102,7 +102,7 @@ export class Tracker {
     });
     if (outlines.length === 0) return;
 
-    const sightings = await sightingsOf(adapter, outlines);
+    const sightings = await sightingsOf(store, adapter, outlines);
     const left = outlines.length - sightings.filter((sighting) => !isLive(sighting)).length;
     this.#busyPollMs = Math.min(left * BUSY_POLL.msPerJob, BUSY_POLL.maxMs);
     const history = this.#historyOf(
@@ -137,7 +137,9 @@ export class Tracker {
     try {
       const records = missing.length === 0 ? [] : await this.parts.adapter.history(missing);
       const byKey = new Map<string, BatchEnd>();
-      await throughTurns(records ?? [], (record) => byKey.set(keyOf(record), record));
+      await throughTurns(records ?? [], (record) => {
+        if (!isAnothers(this.parts.store, record)) byKey.set(keyOf(record), record);
+      });
       return byKey;
     } catch (error) {
       this.parts.log.warn({ reason: messageOf(error) }, 'history could not be read');

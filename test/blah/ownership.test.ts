@@ -6,7 +6,7 @@ const OURS = { tag: 'crema_1', account: 'grid1', batchId: '7', submitTime: 5000 
 it.each([
   ['the job itself', {}, {}],
   ['a twin', { batchId: '8' }, { batchId: '8' }],
-  ['the job under a new name', { tag: 'mine', submitTime: 5002 }, { submitTime: 5002, isRenamed: true }],
+  ['the job under a new name', { tag: 'mine', submitTime: 5002 }, { submitTime: 5002, renamedTo: 'mine' }],
 ])('an attempt owns %s', (_, listed, found) => {
   expect(belongingTo([OURS], [{ ...OURS, ...listed }])).toEqual([{ ...OURS, ...found }]);
 });
@@ -21,5 +21,7 @@ it.each([
 
 it("a job that takes the tag of its account's other attempt is still known for what it is", () => {
   const other = { ...OURS, tag: 'crema_2', batchId: '8' };
-  expect(belongingTo([OURS, other], [{ ...OURS, tag: other.tag }])).toEqual([{ ...OURS, isRenamed: true }]);
+  expect(belongingTo([OURS, other], [{ ...OURS, tag: other.tag }])).toEqual([
+    { ...OURS, renamedTo: other.tag },
+  ]);
 });

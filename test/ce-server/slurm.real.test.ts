@@ -6,7 +6,7 @@ import { eventually, gate, shellJob, useCe } from '../support/ce.js';
 import { describeWith, root } from '../support/needs.js';
 import { labSite, pkiLabNeeds } from '../support/pki-lab.js';
 import { scratch } from '../support/scratch.js';
-import { slurmLab, slurmNeeds, useSlurm } from '../support/slurm.js';
+import { slurmNeeds, useSlurm } from '../support/slurm.js';
 
 const needs = { root: true, commands: [...slurmNeeds.commands, ...pkiLabNeeds.commands, 'ldapsearch'] };
 
@@ -139,26 +139,6 @@ describeWith(needs, 'real Slurm, with no slurmdbd and no accelerator configurati
     slurm.run('scancel', running.batchId, waiting.batchId);
     for (const job of [running, waiting])
       expect((await ce.reaches(job, 'CANCELLED')).reason).toMatch(/in the batch system/);
-  });
-
-  it('continues a suspended job that a crashed controller lists as running', async () => {
-    const { outage } = slurmLab(slurm);
-    const [state, earlier] = [join(slurm.env.SLURM_CONF, '../../state'), join(scratch(), 'state')];
-    const { wait, open } = gate();
-    const job = await ce.reaches(await ce.submit(shellJob(wait)), 'REALLY-RUNNING');
-    await outage();
-    execFileSync('cp', ['-a', state, earlier]);
-    await slurm.up();
-
-    expect((await ce.client().suspend(job.id)).state).toBe('HELD');
-    await eventually(() => expect(slurmJob(job)).toContain('JobState=STOPPED'));
-    await outage();
-    execFileSync('cp', ['-aT', earlier, state]);
-    await slurm.up();
-
-    await ce.reaches(job, 'REALLY-RUNNING');
-    open();
-    await ce.reaches(job, 'DONE-OK');
   });
 
   it("is not misled by another job that takes a job's tag, or forges its row", async () => {

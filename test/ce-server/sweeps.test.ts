@@ -66,7 +66,7 @@ it('picks out of a poll exactly the attempts that need something done', async ()
   const listed = CASES.flatMap(([tag, [, , ...found]]) =>
     found.map((job) => ({ tag, batchId: '1', ...job })),
   );
-  const sightings = await sightingsOf({ poll: async () => listed }, [...store.attempts.outlines()]);
+  const sightings = await sightingsOf(store, { poll: async () => listed }, [...store.attempts.outlines()]);
   expect(sightings.map(({ outline }) => outline.tag).sort()).toEqual(Object.keys(EVENTFUL).sort());
 });
 
