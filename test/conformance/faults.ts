@@ -89,6 +89,8 @@ export function faultsOfController(ce, lab, faults) {
     await end();
     await ce.reaches(doomed, 'CANCELLED');
     open();
+    // A schedd that was killed may fall silent for half a minute once it is back.
+    await Promise.all([running, queued, late].map((job) => ce.record(job, 90_000)));
     for (const job of [running, queued, late]) await expectRanOnce(job);
   });
 
