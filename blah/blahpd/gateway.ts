@@ -6,14 +6,14 @@ import { DAY_MS } from '../../base/units.js';
 import type { BatchType } from '../types.js';
 import { ATTEMPT_FILES } from '../wrapper/files.js';
 import { refuse } from './ad.js';
-import { Records } from './records.js';
+import { Records, TAG } from './records.js';
 import type { BatchSystem, Site } from './site.js';
 import { REMOVED, type Status } from './status.js';
 import { readSubmission } from './submission.js';
 import { Submitter } from './submitter.js';
 import { Tracker } from './tracker.js';
 
-const JOB_ID = /^([a-z]+)\/(blah_[\da-f]{20}_[\da-f]{8})\/(.{1,100})$/;
+const JOB_ID = /^([a-z]+)\/(\w+)\/(.{1,100})$/;
 const PURGE_MS = DAY_MS;
 
 interface BackEnd extends BatchSystem {
@@ -85,7 +85,7 @@ export class Gateway {
 
   async #job(id: string) {
     const [, type, tag = '', batchId] = JOB_ID.exec(id) ?? [];
-    if (type === undefined || batchId === undefined)
+    if (type === undefined || !TAG.test(tag) || batchId === undefined)
       refuse(`${JSON.stringify(id.slice(0, 200))} is not a job id of crema-blahpd`);
     const backEnd = await this.#backEnd(type);
     const record = await backEnd.records.get(tag);

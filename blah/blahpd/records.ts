@@ -10,8 +10,10 @@ import type { Status } from './status.js';
 
 const KEEP_ENDED_MS = 14 * DAY_MS;
 
+/** `blah_`, a digest of the submit, `_`, and a random part. */
+export const TAG = /^blah_[\da-f]{20}_[\da-f]{8}$/;
+
 export interface JobRecord {
-  /** `blah_`, a digest of the submit, `_`, and a random part. */
   readonly tag: string;
   /** Unix seconds. */
   readonly submitTime: number;

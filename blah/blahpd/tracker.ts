@@ -1,10 +1,10 @@
 // Clients ask after each job by itself. They are all answered from one poll, made only when the last is too old.
 import { messageOf } from '../../base/errors.js';
-import type { BatchEnd, BatchJob, BatchRef, Sought } from '../adapter.js';
+import type { BatchEnd, BatchJob, BatchLive, BatchRef, Sought } from '../adapter.js';
 import { ATTEMPT_FILES } from '../wrapper/files.js';
 import { parseReport } from '../wrapper/report.js';
 import { PAYLOAD_FILES } from './payload.js';
-import type { JobRecord, Records } from './records.js';
+import { type JobRecord, type Records, TAG } from './records.js';
 import type { BatchSystem, Site } from './site.js';
 import { finalStatus, IDLE, liveStatus, RUNNING, type Status } from './status.js';
 
@@ -18,6 +18,7 @@ interface Followed {
   /** Its batch jobs in the last poll: two, if a submit was repeated. */
   listed: readonly BatchJob[];
   status?: Status;
+  isSuspended?: boolean;
   goneSince?: number;
 }
 
@@ -86,7 +87,7 @@ export class Tracker {
     if (all.length === 0) return;
     const found = await this.system.adapter.poll(all.map(({ record }) => this.#soughtOf(record)));
     for (const job of all) job.listed = [];
-    for (const each of found) {
+    for (const each of await this.#withoutOthers(found)) {
       const job = this.#followed.get(each.tag);
       if (job) job.listed = [...job.listed, each];
     }
@@ -95,9 +96,30 @@ export class Tracker {
     for (const job of all) {
       const live = job.listed.filter((each) => each.state !== 'ended');
       const foremost = live.find(({ state }) => state !== 'queued') ?? live[0];
-      if (foremost) Object.assign(job, { status: liveStatus(foremost) ?? job.status, goneSince: undefined });
-      else await this.#over(job, history).catch(this.#warner(job.record.tag));
+      await (foremost ? this.#live(job, foremost) : this.#over(job, history)).catch(
+        this.#warner(job.record.tag),
+      );
     }
+  }
+
+  /** After a crash, a batch system may give a job's id to the account's next, which then looks like the first renamed. */
+  async #withoutOthers<Job extends BatchRef>(jobs: readonly Job[]): Promise<Job[]> {
+    const kept: Job[] = [];
+    for (const job of jobs) {
+      const { renamedTo = '', batchId } = job;
+      const named = TAG.test(renamedTo)
+        ? await this.records.get(renamedTo).catch(this.#warner(renamedTo))
+        : undefined;
+      if (!named || (named.batchId ?? batchId) !== batchId) kept.push(job);
+    }
+    return kept;
+  }
+
+  async #live(job: Followed, found: BatchRef & BatchLive): Promise<void> {
+    job.status = liveStatus(found) ?? job.status;
+    job.goneSince = undefined;
+    if (job.isSuspended && found.state === 'running') await this.system.adapter.wake?.(found);
+    if (found.state !== 'unknown') job.isSuspended = found.state === 'suspended';
   }
 
   /** By tag, or nothing if the history cannot be read. */
@@ -107,7 +129,7 @@ export class Tracker {
     );
     try {
       const ends = refs.length === 0 ? [] : await this.system.adapter.history(refs);
-      return new Map(ends?.map((end) => [end.tag, end]));
+      return new Map((await this.#withoutOthers(ends ?? [])).map((end) => [end.tag, end]));
     } catch (error) {
       this.site.warn(`the history could not be read: ${messageOf(error)}`);
       return undefined;

@@ -1,11 +1,8 @@
 // A controller that crashes comes back with the state that it last saved.
-import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { eventually, gate, shellJob, useCe } from '../support/ce.js';
 import { describeWith } from '../support/needs.js';
-import { scratch } from '../support/scratch.js';
-import { slurmLab, slurmNeeds, useSlurm } from '../support/slurm.js';
+import { remember, slurmNeeds, useSlurm } from '../support/slurm.js';
 
 describeWith(slurmNeeds, 'real Slurm, whose controller forgets its last seconds', () => {
   const slurm = useSlurm();
@@ -14,23 +11,10 @@ describeWith(slurmNeeds, 'real Slurm, whose controller forgets its last seconds'
     config: { lrms: { type: 'slurm', commandTimeoutSeconds: 5, settleSeconds: 1, lostAfterSeconds: 8 } },
   }));
 
-  async function restartAfterCopying(from, to) {
-    await slurmLab(slurm).outage();
-    execFileSync('cp', ['-aT', from, to]);
-    await slurm.up();
-  }
-
-  /** Gives a function that makes the controller forget all that has happened since. */
-  async function remember() {
-    const [state, saved] = [join(slurm.env.SLURM_CONF, '../../state'), join(scratch(), 'state')];
-    await restartAfterCopying(state, saved);
-    return () => restartAfterCopying(saved, state);
-  }
-
   it('continues a suspended job that is listed as running again', async () => {
     const { wait, open } = gate();
     const job = await ce.reaches(await ce.submit(shellJob(wait)), 'REALLY-RUNNING');
-    const forget = await remember();
+    const forget = await remember(slurm);
     expect((await ce.client().suspend(job.id)).state).toBe('HELD');
     await eventually(() => expect(slurm.run('squeue', '-h', '-j', job.batchId, '-o', '%T')).toBe('STOPPED'));
     await forget();
@@ -42,7 +26,7 @@ describeWith(slurmNeeds, 'real Slurm, whose controller forgets its last seconds'
   });
 
   it("does not charge a forgotten job for the account's next, which is given its id", async () => {
-    const forget = await remember();
+    const forget = await remember(slurm);
     slurm.run('scontrol', 'update', 'PartitionName=batch', 'State=DOWN');
     const forgotten = await ce.reaches(await ce.submit(shellJob('true', 'QueueName = "batch";')), 'IDLE');
     await forget();

@@ -99,3 +99,15 @@ export function slurmLab({ env, run, up, signal }) {
     }),
   };
 }
+
+/** Gives a function that makes the controller forget all that has happened since, as a crash does. */
+export async function remember(slurm) {
+  async function restartAfterCopying(from, to) {
+    await slurmLab(slurm).outage();
+    execFileSync('cp', ['-aT', from, to]);
+    await slurm.up();
+  }
+  const [state, saved] = [join(slurm.env.SLURM_CONF, '../../state'), join(scratch(), 'state')];
+  await restartAfterCopying(state, saved);
+  return () => restartAfterCopying(saved, state);
+}
