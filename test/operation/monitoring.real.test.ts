@@ -194,8 +194,12 @@ describeWith(
         ldap: { refreshSeconds: 0.3 },
       });
       for (const command of ['squeue', 'scontrol']) fault(command, 'echo down >&2; exit 1');
-      await eventually(async () => expect((await ce.metrics()).crema_batch_up).toBe(0));
-      expect(Object.keys(await ce.metrics()).join()).not.toContain('crema_accelerators');
+      // A poll may fail before the inventory does.
+      await eventually(async () => {
+        const metrics = await ce.metrics();
+        expect(metrics.crema_batch_up).toBe(0);
+        expect(Object.keys(metrics).filter((name) => name.startsWith('crema_accelerators'))).toEqual([]);
+      });
       expect(await health(ce)).toMatchObject({ status: 200, json: { checks: { batch: 'degraded' } } });
 
       await ce.reload({
