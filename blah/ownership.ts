@@ -4,6 +4,10 @@ import type { BatchRef, Sought } from './adapter.js';
 /** Covers a slow submit, and a batch system whose clock is not the CE's. */
 const SAME_SUBMIT_SECONDS = 600;
 
+/** Whether a job that is listed under this attempt's tag is the one that it submitted, as far as is known. */
+export const isSubmittedBy = (attempt: Sought, job: BatchRef): boolean =>
+  attempt.account === job.account && (attempt.batchId ?? job.batchId) === job.batchId;
+
 /** Anyone can choose a tag and ids are reused, so the account must agree too. */
 class Owned<Job extends BatchRef> {
   readonly jobs: Job[] = [];
@@ -18,13 +22,12 @@ class Owned<Job extends BatchRef> {
   /** A job can rename itself, and is then known by its id and the time of its submit. */
   readonly consider = (job: Job): void => {
     const named = this.#byTag.get(job.tag);
-    const isNamed = named?.account === job.account;
-    if (isNamed && (named.batchId ?? job.batchId) === job.batchId) return void this.jobs.push(job);
+    if (named && isSubmittedBy(named, job)) return void this.jobs.push(job);
     const numbered = this.#byId.get(job.batchId);
     const secondsApart = Math.abs((numbered?.submitTime ?? NaN) - (job.submitTime ?? NaN));
     if (numbered?.account === job.account && secondsApart <= SAME_SUBMIT_SECONDS)
       this.jobs.push({ ...job, tag: numbered.tag, renamedTo: job.tag });
-    else if (isNamed) this.jobs.push(job);
+    else if (named?.account === job.account) this.jobs.push(job);
   };
 }
 

@@ -1,6 +1,7 @@
 // Clients ask after each job by itself. They are all answered from one poll, made only when the last is too old.
 import { messageOf } from '../../base/errors.js';
 import type { BatchEnd, BatchJob, BatchLive, BatchRef, Sought } from '../adapter.js';
+import { isSubmittedBy } from '../ownership.js';
 import { ATTEMPT_FILES } from '../wrapper/files.js';
 import { parseReport } from '../wrapper/report.js';
 import { PAYLOAD_FILES } from './payload.js';
@@ -85,9 +86,10 @@ export class Tracker {
     await this.#load();
     const all = [...this.#followed.values()];
     if (all.length === 0) return;
-    const found = await this.system.adapter.poll(all.map(({ record }) => this.#soughtOf(record)));
+    const polled = await this.system.adapter.poll(all.map(({ record }) => this.#soughtOf(record)));
+    const found = await this.#withoutOthers(polled);
     for (const job of all) job.listed = [];
-    for (const each of await this.#withoutOthers(found)) {
+    for (const each of found) {
       const job = this.#followed.get(each.tag);
       if (job) job.listed = [...job.listed, each];
     }
@@ -106,11 +108,11 @@ export class Tracker {
   async #withoutOthers<Job extends BatchRef>(jobs: readonly Job[]): Promise<Job[]> {
     const kept: Job[] = [];
     for (const job of jobs) {
-      const { renamedTo = '', batchId } = job;
+      const { renamedTo = '' } = job;
       const named = TAG.test(renamedTo)
         ? await this.records.get(renamedTo).catch(this.#warner(renamedTo))
         : undefined;
-      if (!named || (named.batchId ?? batchId) !== batchId) kept.push(job);
+      if (!named || !isSubmittedBy(this.#soughtOf(named), job)) kept.push(job);
     }
     return kept;
   }
