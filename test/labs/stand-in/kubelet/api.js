@@ -29,12 +29,20 @@ export function apiAt({ port, ca, token }) {
     return JSON.parse(answer);
   }
 
-  /** For ever. A watch that is opened again begins with all that exists. */
+  /**
+   * For ever. A watch that is opened again begins with all that exists. Version 0 is whatever the server's cache has:
+   * with none, the server first waits for a report of progress, which the lab's etcd is too old to give on request.
+   */
   async function watch(path, onEvent) {
     for (; ; await sleep(200)) {
       try {
-        for await (const line of createInterface({ input: await open('GET', `${path}&watch=true`) }))
-          onEvent(JSON.parse(line));
+        const input = await open('GET', `${path}&watch=true&resourceVersion=0`);
+        if (input.statusCode !== 200) throw new Error(`watch ${path}: ${await text(input)}`);
+        for await (const line of createInterface({ input })) {
+          const event = JSON.parse(line);
+          if (event.type === 'ERROR') console.error(`watch ${path}: ${event.object.message}`);
+          else onEvent(event);
+        }
       } catch (error) {
         console.error(error.message);
       }

@@ -41,7 +41,6 @@ process.send('ready');
 
 // Pods of other namespaces only take up room.
 await api.watch('/api/v1/namespaces/crema-jobs/pods?fieldSelector=spec.nodeName!=', ({ type, object }) => {
-  if (type === 'ERROR') return;
   const { uid } = object.metadata;
   if (type === 'DELETED') {
     pods.get(uid)?.stop(0);
