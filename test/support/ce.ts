@@ -229,7 +229,7 @@ export class TestCe {
   reaches({ id }, state, timeout) {
     return eventually(async () => {
       const job = await this.client('ada').status(id);
-      expect(job.state).toBe(state);
+      expect(job.state, job.reason).toBe(state);
       return job;
     }, timeout);
   }
