@@ -20,12 +20,14 @@ export class Transitions {
   ) {}
 
   /** For a job that has just been stored. */
-  begin(job: Job): void {
+  begin(job: Job, parent?: Job): void {
     const { id, dn, vo, account, queue, state } = job;
     this.store.events.append(job, 'REGISTERED');
     if (state !== 'REGISTERED') this.store.events.append(job);
-    const parent = this.store.jobs.parentOf(job)?.id;
-    this.log.info({ job: id, state, dn, vo: vo ?? undefined, account, queue, parent }, 'job accepted');
+    this.log.info(
+      { job: id, state, dn, vo: vo ?? undefined, account, queue, parent: parent?.id },
+      'job accepted',
+    );
   }
 
   adopt(attempt: Attempt, job: Job, batchId: string): [Attempt, Job] {

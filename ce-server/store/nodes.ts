@@ -26,6 +26,7 @@ export interface Node {
 }
 
 type Parent = Pick<Job, 'seq'>;
+type Placed = Pick<Node, 'place' | 'name' | 'job' | 'gpus'> & { readonly after: readonly number[] };
 
 const SELECT = 'SELECT parent, place, name, job, gpus, stage, cause FROM nodes';
 const UNSUCCESSFUL = "stage IN ('failed', 'cancelled', 'notRun')";
@@ -35,12 +36,16 @@ const DEPENDANTS = `parent = :parent AND +stage = 'waiting'
 export class Nodes {
   constructor(private readonly db: Database) {}
 
-  insert({ parent, place, name, job, gpus }: Omit<Node, 'stage' | 'cause'>, after: readonly number[]): void {
-    this.db
-      .sql('INSERT INTO nodes (parent, place, name, job, gpus, stage, awaited) VALUES (?, ?, ?, ?, ?, ?, ?)')
-      .run(parent, place, name, job, gpus, after.length > 0 ? 'waiting' : 'ready', after.length);
-    for (const earlier of after)
-      this.db.sql('INSERT INTO dependencies VALUES (?, ?, ?)').run(parent, place, earlier);
+  /** In one statement: a trigger makes SQLite copy every page that a statement changes, in case it must undo it. */
+  insert({ seq }: Parent, nodes: readonly Placed[]): void {
+    const rows = nodes.map(({ place, name, job, gpus, after }) => [place, name, job, gpus, after.length]);
+    const insert = `INSERT INTO nodes (parent, place, name, job, gpus, stage, awaited)
+      SELECT ?, value ->> 0, value ->> 1, value ->> 2, value ->> 3, iif(value ->> 4, 'waiting', 'ready'), value ->> 4
+      FROM json_each(?)`;
+    this.db.sql(insert).run(seq, JSON.stringify(rows));
+    for (const { place, after } of nodes)
+      for (const earlier of after)
+        this.db.sql('INSERT INTO dependencies VALUES (?, ?, ?)').run(seq, place, earlier);
   }
 
   counts({ seq }: Parent): Record<Stage, number> {

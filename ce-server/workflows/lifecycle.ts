@@ -48,8 +48,7 @@ export class WorkflowLifecycle {
   addNodes(parent: Job, first: number, nodes: readonly NewNode[], check: () => void): Promise<void> {
     return this.#whileOpen(parent, () => {
       check();
-      const step = new Step(this.store, this.steps, parent);
-      nodes.forEach((node, index) => step.addNode(first + index, node));
+      new Step(this.store, this.steps, parent).addNodes(first, nodes);
     });
   }
 

@@ -47,12 +47,13 @@ export class Step {
     return this.#progress;
   }
 
-  addNode(place: number, node: NewNode): void {
-    const job = this.#addJob(node.jobName, node.queue, node);
-    this.store.nodes.insert(
-      { parent: this.parent.seq, place, name: node.name, job: job.seq, gpus: node.gpus },
-      node.after,
-    );
+  /** @param first The place of the first of them. */
+  addNodes(first: number, nodes: readonly NewNode[]): void {
+    const placed = nodes.map((node, index) => {
+      const { name, jobName, queue, gpus, after } = node;
+      return { place: first + index, name, job: this.#addJob(jobName, queue, node).seq, gpus, after };
+    });
+    this.store.nodes.insert(this.parent, placed);
   }
 
   #addJob(name: string | null, queue: string, description: Packed): Job {
@@ -70,7 +71,7 @@ export class Step {
       requestHash: null,
     };
     const job = this.store.jobs.insertPacked(fields, description);
-    this.steps.begin(job);
+    this.steps.begin(job, this.parent);
     return job;
   }
 
@@ -139,7 +140,7 @@ export class Step {
     if (run) {
       const place = nodes.total(this.parent);
       const name = `Run_${place + 1}`;
-      this.addNode(place, { ...run, name, jobName: this.parent.name ?? name, after: [] });
+      this.addNodes(place, [{ ...run, name, jobName: this.parent.name ?? name, after: [] }]);
       this.#explain(undefined);
     }
     if (missed !== undefined) this.parent = this.steps.record(this.parent, { reason: missed });

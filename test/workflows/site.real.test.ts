@@ -38,6 +38,17 @@ describe('a site', () => {
     await expect(ce.submit(shellJob('true', EVERY_SECOND))).rejects.toThrow('Schedule is not enabled');
   });
 
+  it("logs each node's job with its parent", async () => {
+    const ce = await startCe();
+    const job = await ce.submit(sweep(2, 'true'));
+    const nodes = Object.values(await nodesOf(ce, job));
+    await eventually(() =>
+      expect(
+        ce.lines.filter(({ msg }) => msg === 'job accepted').map((line) => [line.job, line.parent]),
+      ).toEqual([[job.id, undefined], ...nodes.map(({ id }) => [id, job.id])]),
+    );
+  });
+
   it("counts all nodes against a user's jobs, and only those that were started against the GPUs", async () => {
     const ce = await startCe({ limits: { perUser: { jobs: 6, gpus: 1 } } });
     await expect(ce.submit(sweep(6, 'true'))).rejects.toThrow(
