@@ -67,6 +67,8 @@ export class Tracker {
   /** Those that are gone need their folders, and so their accounts' workers. The live ones never queue behind them. */
   readonly #liveOnes = new FairQueue(this.#takeUp.bind(this), { inAll: 128, perOwner: 32 });
   readonly #goneOnes = new FairQueue(this.#takeUp.bind(this), { inAll: 48, perOwner: 16, perTurn: 16 });
+  /** By {@link keyOf}. A request and a poll share one, or the payload could get a second TERM as it checkpoints. */
+  readonly #cancels = new Map<string, Promise<void>>();
   #busyPollMs = 0;
 
   constructor(private readonly parts: TrackerParts) {
@@ -78,7 +80,14 @@ export class Tracker {
   }
 
   /** Stops a batch job whose cancellation is on record. If this fails, the next poll tries again. */
-  async cancel(job: Job, ref: BatchRef): Promise<void> {
+  cancel(job: Job, ref: BatchRef): Promise<void> {
+    const key = keyOf(ref);
+    const cancel = this.#cancels.get(key) ?? this.#cancel(job, ref).finally(() => this.#cancels.delete(key));
+    this.#cancels.set(key, cancel);
+    return cancel;
+  }
+
+  async #cancel(job: Job, ref: BatchRef): Promise<void> {
     const { store, adapter, lifecycle, folders } = this.parts;
     const attempt = store.attempts.byTag(ref.tag);
     // A twin that no poll has shown yet must not start instead. A hung folder must not hold the cancel up.

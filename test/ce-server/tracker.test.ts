@@ -1,4 +1,5 @@
-// The tracker, with the real life cycle and store, where a batch system has forgotten a job or has twins of it.
+// The tracker, with the real life cycle and store, where a batch system has forgotten a job, has twins of it, or is slow.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { pino } from 'pino';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { Catalogue } from '../../accelerators/catalogue.js';
@@ -32,8 +33,8 @@ async function submitted(more) {
   await lifecycle.submitted('t', '7');
 
   /** Until the batch system has let go of the attempt. Gives its usage record. */
-  async function follow({ claim, poll = () => [], cancel }) {
-    const { ticker } = new Tracker({
+  async function follow({ claim, poll = () => [], cancel, first = nothing }) {
+    const tracker = new Tracker({
       ...{ store, lifecycle, log, pollMs: 5, lostAfterMs: 0, patienceMs: 600_000 },
       nodes: { sharedFileSystem: true },
       adapter: { poll: async () => poll(), history: nothing, cancel },
@@ -46,8 +47,8 @@ async function submitted(more) {
       submitter: { has: () => false },
       sealer: { ticker: { hurry() {} } },
     });
-    onTestFinished(() => (ticker.stop(), store.db.close()));
-    await ticker.start();
+    onTestFinished(() => (tracker.ticker.stop(), store.db.close()));
+    await Promise.all([first(tracker), tracker.ticker.start()]);
     await expect.poll(() => store.attempts.byTag('t').phase, { timeout: 20_000, interval: 5 }).toBe('ended');
     return store.usage.latestOf(job);
   }
@@ -68,6 +69,28 @@ describe('a job that is lost', () => {
     const claim = () => (asked++ === 0 ? Promise.reject(new Error('its worker ended')) : '7');
     expect(await follow({ claim })).toMatchObject({ batchId: '7', estimated: true });
     expect(status().state).toBe('DONE-FAILED');
+  });
+});
+
+describe('a cancel that a poll overtakes', () => {
+  it.each([
+    ['is sent once', 0],
+    ['is sent again if it fails', 1],
+  ])('%s', async (_, failures) => {
+    const { lifecycle, follow, status } = await submitted();
+    const [job, ref] = [await lifecycle.requestCancel(status()), { tag: 't', account: 'a', batchId: '7' }];
+    let sent = 0;
+    await follow({
+      first: (tracker) => tracker.cancel(job, ref).catch(nothing),
+      claim: (as) => as,
+      poll: () => (status().state === 'CANCELLED' ? [] : [{ ...ref, state: 'running' }]),
+      async cancel() {
+        const fails = sent++ < failures;
+        await sleep(100);
+        if (fails) throw new Error('the controller is away');
+      },
+    });
+    expect([sent, status().state]).toEqual([failures + 1, 'CANCELLED']);
   });
 });
 
